@@ -11,12 +11,12 @@ from tests.training.bench import quiet, source_of, uploads_at
 from bearingdx.core.adaptation import AdaptationRequest
 from bearingdx.core.simulation import simulate
 from bearingdx.core.windows import Framing
-from bearingdx_training.adaptation.task import exercise, task_for
+from bearingdx_training.adaptation.task import Side, exercise, task_for
 from bearingdx_training.evaluation import scored_windows
 from bearingdx_training.loop import Schedule, fit, silent
 from bearingdx_training.losses import SCALES
 from bearingdx_training.methods import METHODS, baselines, jmmd, mk_mmd
-from bearingdx_training.methods.transfer import MARGINAL_WEIGHT, Side
+from bearingdx_training.methods.transfer import MARGINAL_WEIGHT
 from bearingdx_training.model import load
 from bearingdx_training.networks import NETWORKS
 from bearingdx_training.networks.dense import Rbm

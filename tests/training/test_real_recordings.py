@@ -33,7 +33,7 @@ def ready(case, setting):
     ("case", "least"),
     [
         (Case(HIT_SM.widest()[0], single_windows=True), 98.5),
-        (Case(HIT_SM.widest()[0], mix="95% healthy"), 97),
+        (Case(HIT_SM.widest()[1], mix="95% healthy"), 97),
         (Case(CWRU_TEN.widest()[0]), 99.5),
         (Case(UESTC.widest()[0], rpm_given=False), 99.5),
         (Case(Transfer(CWRU_SIX, "0hp", "3hp", noise=2)), 97),
@@ -53,7 +53,7 @@ def test_uploads_carry_neither_label_nor_rpm(data):
 
 def test_a_weak_fault_left_out_of_training_is_never_healthy(setting):
     case = ready(Case(UESTC.widest()[1], without="ball"), setting)
-    assert [row["healthy"] for row in trust.left_out_fault(case, setting)] == [0] * 6
+    assert [row["healthy"] for row in trust.left_out_fault(case, setting)] == [0] * 8
 
 
 def test_uploads_that_could_not_be_named_stay_uncertain(setting):

@@ -17,7 +17,7 @@ from bearingdx_training.adaptation.report import write_report
 from bearingdx_training.adaptation.survey import survey
 from bearingdx_training.adaptation.task import Task, task_for
 from bearingdx_training.adaptation.uploads import LONG
-from bearingdx_training.augmentation import EVERYDAY
+from bearingdx_training.augmentation import ANOTHER_SPEED, EVERYDAY
 from bearingdx_training.familiarity import Calibrated, Familiarity, calibrate
 from bearingdx_training.loop import silent, within
 from bearingdx_training.methods import METHODS, auto
@@ -61,7 +61,7 @@ def adapt(
 
     on_progress(0.92, "exporting")
     bank = task.bank_of(network, retimed=proposal.retimed)
-    calibrated = _calibrate(task, network, bank, classes)
+    calibrated = _calibrate(task, proposal, bank, classes)
     description = _describe(task, network, calibrated, [each.rpm for each in uploads])
     examples = task.uploads.windows[:32] if task.uploads else task.retimed.draw(32).inputs
     export(Model(description, network, bank), _wary(calibrated.familiarity, task, classes), examples, result)
@@ -113,9 +113,9 @@ def _survey(task: Task, proposal: Proposal) -> Tensor | None:
     return survey(task, proposal.picked.network)
 
 
-def _calibrate(task: Task, network: Network, bank: Bank, classes: Tensor | None) -> Calibrated:
+def _calibrate(task: Task, proposal: Proposal, bank: Bank, classes: Tensor | None) -> Calibrated:
     """A class is known by the uploads that showed it. For the others, the source stands in."""
-    heard = bank[:0]
+    network, heard = proposal.picked.network, bank[:0]
     if classes is not None and (classes >= 0).any():
         heard = Bank.of(network, everyday_windows(task.target(classes), EVERYDAY))
     shown = torch.isin(bank.labels, heard.labels)
@@ -126,4 +126,8 @@ def _calibrate(task: Task, network: Network, bank: Bank, classes: Tensor | None)
     if strange or not task.can_retime:
         # The source was not carried to this condition, or is not like it, so it earns no allowance.
         return calibrate(network, task.healthy, heard + bank)
-    return calibrate(network, task.healthy, heard + bank[shown], bank[~shown])
+    shifted = None
+    if proposal.retimed and not shown.all():
+        shifted = task.bank_of(network, retimed=True, varied=ANOTHER_SPEED)
+        shifted = shifted[~torch.isin(shifted.labels, heard.labels)]
+    return calibrate(network, task.healthy, heard + bank[shown], bank[~shown], shifted)

@@ -1,14 +1,16 @@
 """How sure a model may be: a temperature for its confidence, and a measure of how new a window is to it.
 
 A network names a class for anything, and is blind to whatever training never needed. So a window is measured
-twice against the nearest remembered state of the class that it was given: by the network's own signature of
-it, and by its raw spectral colour. Each distance is scaled so that a state's own windows lie at about 1 or
-less, and the larger is the window's novelty.
+three ways against the nearest remembered state of the class that it was given: by the network's own signature
+of it, by its raw spectral colour, and by where that colour has its peaks. Each distance is scaled so that a
+state's own windows lie at about 1 or less, and the largest is the window's novelty.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import torch
+from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
 from bearingdx_training.grouping import means_by, renumbered, ward
@@ -20,11 +22,29 @@ _WINDOWS_A_STATE = 16
 _WINDOW_MARGIN = 1.15
 _RECORDING_MARGIN = 1.5
 _STRANGER = 2.0
+_TILT_BANDS = 10
+"""What changes more slowly than this over the colour's bands is a tilt, and not a peak."""
+
+
+class _Slack(NamedTuple):
+    """How far a state may drift and still be familiar."""
+
+    colour: float
+    """In its own radii, as is `signature`."""
+    signature: float
+    peaks: float
+    """In lost correlation."""
+
 
 # A fault has a rhythm to be known by, so its colour may drift as far as a remounted sensor moves it.
-# Health is only the lack of one, which noise and weak faults share, so there colour must be close.
-_COLOUR_SLACK = {"fault": 2.6, "healthy": 1.3, "unheard fault": 3.0, "unheard healthy": 1.9}
-_SIGNATURE_SLACK = {"unheard fault": 1.2}
+# Health is only the lack of one, which noise and weak faults share, so there colour must be close. At a
+# speed where health was never heard, its colour can tilt as far as a weak fault's, and only the peaks tell.
+_SLACK = {
+    "fault": _Slack(2.6, 1, 0.4),
+    "healthy": _Slack(1.3, 1.15, 0.32),
+    "unheard fault": _Slack(3.0, 1.2, 0.85),
+    "unheard healthy": _Slack(2.2, 1.25, 0.32),
+}
 
 
 @dataclass(frozen=True)
@@ -64,8 +84,35 @@ class Space:
 
 
 @dataclass(frozen=True)
+class Peaks:
+    """States by the peaks of their colour: the resonances, which a change of speed leaves in place."""
+
+    untilting: Tensor
+    """(bands, bands)."""
+    centres: Tensor
+    """(states, bands), each of length 1."""
+    radii: Tensor
+    """(states,), in lost correlation."""
+
+    @classmethod
+    def fit(cls, colours: Tensor, states: Tensor, slack: Tensor) -> "Peaks":
+        """A state with no peaks to speak of, as under loud noise, gets a radius that holds anything."""
+        same = torch.eye(colours.shape[1])
+        untilting = same - torch.from_numpy(gaussian_filter1d(same.numpy(), _TILT_BANDS))
+        centres = _directions(means_by(colours, states) @ untilting)
+        lost = 1 - (_directions(colours @ untilting) * centres[states]).sum(1, keepdim=True)
+        return cls(untilting, centres, (slack + 2 * means_by(lost, states)[:, 0]) / _RECORDING_MARGIN)
+
+    def distances(self, colours: Tensor) -> Tensor:
+        """As `Space.distances`."""
+        lost = (1 - _directions(colours @ self.untilting) @ self.centres.T) / self.radii
+        return lost * lost
+
+
+@dataclass(frozen=True)
 class Familiarity:
     colour: Space
+    peaks: Peaks
     signature: Space
     foreign: Tensor
     """(classes, states): 0 where the state is of that class, and huge where it is not."""
@@ -82,7 +129,8 @@ class Familiarity:
         return (logits / self.temperature).softmax(1)
 
     def novelty(self, colours: Tensor, signatures: Tensor, logits: Tensor) -> Tensor:
-        distances = torch.maximum(self.colour.distances(colours), self.signature.distances(signatures))
+        by_sound = torch.maximum(self.colour.distances(colours), self.peaks.distances(colours))
+        distances = torch.maximum(by_sound, self.signature.distances(signatures))
         novelty = (distances + self.foreign[logits.argmax(1)]).amin(1).sqrt()
         if self.strangers is None:
             return novelty
@@ -99,8 +147,18 @@ class Calibrated:
     recording_novelty: float
 
 
-def calibrate(network: Network, healthy: int | None, heard: Bank, unheard: Bank | None = None) -> Calibrated:
-    """Fit to labelled windows. Those of `unheard` stand in for a condition that they were not made at."""
+def calibrate(
+    network: Network,
+    healthy: int | None,
+    heard: Bank,
+    unheard: Bank | None = None,
+    shifted: Bank | None = None,
+) -> Calibrated:
+    """Fit to labelled windows. Those of `unheard` stand in for a condition that they were not made at.
+
+    A network is never wrong on its stand-ins, so they cannot say how sure it should be. `shifted` takes their
+    place for that: the same classes, as far off in colour as the real thing may be.
+    """
     known = heard + (unheard or heard[:0])
     stands_in = torch.arange(len(known.labels)) >= len(heard.labels)
     states = _states(known.colours, 2 * known.labels + stands_in)
@@ -110,14 +168,14 @@ def calibrate(network: Network, healthy: int | None, heard: Bank, unheard: Bank 
         ("unheard " if loose else "") + ("healthy" if label == healthy else "fault")
         for label, loose in zip(labels.tolist(), stands_in, strict=True)
     ]
-    logits, signatures = classify(network, known.embeddings).logits, network.signature(known.embeddings)
+    colour_slack, signature_slack, peak_slack = torch.tensor([_SLACK[kind] for kind in kinds]).T
+    signatures, tried = network.signature(known.embeddings), heard + shifted if shifted else known
     familiarity = Familiarity(
-        Space.fit(known.colours, states, 20, torch.tensor([_COLOUR_SLACK[kind] for kind in kinds])),
-        Space.of_signatures(
-            signatures, states, torch.tensor([_SIGNATURE_SLACK.get(kind, 1) for kind in kinds])
-        ),
+        Space.fit(known.colours, states, 20, colour_slack),
+        Peaks.fit(known.colours, states, peak_slack),
+        Space.of_signatures(signatures, states, signature_slack),
         1e4 * (torch.arange(network.classes)[:, None] != labels),
-        _temperature(logits, known.labels),
+        _temperature(classify(network, tried.embeddings).logits, tried.labels),
     )
     novelty = familiarity.novelty(known.colours, signatures, torch.eye(network.classes)[known.labels])
     recording = _RECORDING_MARGIN * max(1.0, float(novelty.median()))
@@ -135,10 +193,14 @@ def _states(colours: Tensor, kinds: Tensor) -> Tensor:
     return renumbered(states)
 
 
+def _directions(rows: Tensor) -> Tensor:
+    return rows / ((rows * rows).sum(1, keepdim=True) + 1e-6).sqrt()
+
+
 def _temperature(logits: Tensor, labels: Tensor) -> float:
     """The one with the least log loss. A little smoothing keeps it finite where every window is right."""
     choices = torch.logspace(-1, 1, 81)
     losses = [
-        torch.nn.functional.cross_entropy(logits / each, labels, label_smoothing=0.002) for each in choices
+        torch.nn.functional.cross_entropy(logits / each, labels, label_smoothing=3e-4) for each in choices
     ]
     return float(choices[torch.stack(losses).argmin()])

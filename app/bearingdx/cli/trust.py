@@ -103,8 +103,9 @@ def left_out_fault(case: Case, setting: Setting) -> list[Row]:
     at_source = replace(case.transfer, target=case.transfer.source).target_recordings(setting.data, case.seed)
     at_target = case.transfer.target_recordings(setting.data, case.seed)
     rows = _statuses("left out", subject, case.model.bundle(setting), _held_back(at_source, case.without))
-    for name, each in {"all classes": case, "that fault alone": replace(case, mix=str(case.without))}.items():
-        with each.adapted(setting) as (bundle, _):
+    mixes = {"all classes": "all classes", "that fault alone": str(case.without), "the rpm alone": "none"}
+    for name, mix in mixes.items():
+        with replace(case, mix=mix).adapted(setting) as (bundle, _):
             rows += _statuses(
                 "left out", f"{subject}, adapted to {name}", bundle, _held_back(at_target, case.without)
             )
@@ -131,8 +132,10 @@ def _evidence(name: str, manifest: str, setting: Setting) -> list[Row]:
 
 
 def plan(setting: Setting) -> list[list[Run]]:
+    # What a version never heard differs from task to task, so those with healthy uploads take them all.
     adapted = [
-        Case(each, mix=mix) for rig in RIGS for each in rig.widest() for mix in ("all classes", "all healthy")
+        *(Case(each) for rig in RIGS for each in rig.widest()),
+        *(Case(each, mix="all healthy") for rig in RIGS for each in rig.transfers()),
     ]
     left_out = [Case(rig.widest()[1], without=label) for rig, labels in _LEFT_OUT.items() for label in labels]
     if setting.quick:
@@ -161,10 +164,12 @@ def summarise(results: pd.DataFrame, setting: Setting) -> str:
             .sum()
         )
         shares = totals[list(columns)].div(totals["count"], axis=0).assign(count=totals["count"].astype(int))
+        if "calibration error" in columns:
+            shares["worst task"] = rows.groupby([rows.subject, rows.form])["calibration error"].max()
         forms = [
             shares.xs(form, level="form").add_prefix(f"{form}: ") for form in ("recordings", "single windows")
         ]
-        return markdown(pd.concat([pd.DataFrame(each) for each in forms], axis=1))
+        return markdown(pd.concat([pd.DataFrame(each) for each in forms], axis=1), places=3)
 
     evidence = results[results.table == "evidence"]
     return (

@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from bearingdx_training import retiming
 from bearingdx_training.adaptation.colour import mislabelled, noise_level
 from bearingdx_training.adaptation.speed import Match, find_speed, match_rhythms
 from bearingdx_training.adaptation.uploads import UNLABELLED, Uploads, gather
-from bearingdx_training.augmentation import EVERYDAY
+from bearingdx_training.augmentation import EVERYDAY, Augmentation
 from bearingdx_training.model import Model
 from bearingdx_training.networks.base import Network, Output
 from bearingdx_training.observation import Bank, embed
@@ -88,13 +89,14 @@ class Task:
         rng = np.random.default_rng(self.request.seed)
         return self._pool(list(retiming.at_speed(self._nearest_source, self.model.description.window, rng)))
 
-    def bank_of(self, network: Network, *, retimed: bool) -> Bank:
+    def bank_of(self, network: Network, *, retimed: bool, varied: Augmentation = EVERYDAY) -> Bank:
         """The source as `network` sees it: as recorded, or at the condition's speed and noise."""
         if not self.source:
             return self.model.bank
         if retimed:
-            return Bank.of(network, everyday_windows(self.retimed, replace(EVERYDAY, white_noise=self.noise)))
-        return Bank.of(network, everyday_windows(self.as_recorded, EVERYDAY))
+            noisy = replace(varied, white_noise=self.noise)
+            return Bank.of(network, everyday_windows(self.retimed, noisy))
+        return Bank.of(network, everyday_windows(self.as_recorded, varied))
 
     def target(self, labels: Tensor) -> Pool:
         """The uploads under `labels`, one an upload, less those whose label is negative."""
@@ -112,6 +114,14 @@ class Task:
         )
 
 
+class Side(NamedTuple):
+    """The last three layers, for one side's batch."""
+
+    embeddings: Tensor
+    features: Tensor
+    logits: Tensor
+
+
 @dataclass(frozen=True)
 class Exercise:
     """A fresh copy of a network and what to train it on, so that a method need not ask what there is.
@@ -121,20 +131,22 @@ class Exercise:
     """
 
     network: Network
-    forward: Callable[[Tensor], Output]
+    extract: Callable[[Tensor], Tensor]
+    """From a batch to its embeddings."""
     source: Pool
     target: Callable[[Tensor], Pool]
     """As `Task.target`."""
     augmentation: Callable[[Tensor], Tensor]
     target_augmentation: Callable[[Tensor], Tensor]
 
-    def together(self, source: Tensor, target: Tensor) -> tuple[Output, Output]:
+    def together(self, source: Tensor, target: Tensor) -> tuple[Side, Side]:
         """Both sides as one batch. Batch norm on the target alone would assume the source's class mix."""
-        features, logits = self.forward(
-            torch.cat([self.augmentation(source), self.target_augmentation(target)])
-        )
-        cut = len(source)
-        return Output(features[:cut], logits[:cut]), Output(features[cut:], logits[cut:])
+        embeddings = self.extract(torch.cat([self.augmentation(source), self.target_augmentation(target)]))
+        layers, cut = (embeddings, *self.network.classify(embeddings)), len(source)
+        return Side(*(each[:cut] for each in layers)), Side(*(each[cut:] for each in layers))
+
+    def label_loss(self, side: Side, labels: Tensor) -> Tensor:
+        return self.network.classification_loss(Output(side.features, side.logits), labels)
 
 
 def exercise(task: Task, start: Network, *, retimed: bool = False) -> Exercise:
@@ -143,7 +155,7 @@ def exercise(task: Task, start: Network, *, retimed: bool = False) -> Exercise:
     if task.source:
         source = task.retimed if retimed else task.as_recorded
         noisy = replace(network.recipe.augmentation, white_noise=task.noise)
-        return Exercise(network, network, source, task.target, noisy, EVERYDAY)
+        return Exercise(network, network.extract, source, task.target, noisy, EVERYDAY)
     assert task.uploads
     bank, owners, embeddings = task.model.bank, task.uploads.owners, embed(network, task.uploads.windows)
 
@@ -152,7 +164,7 @@ def exercise(task: Task, start: Network, *, retimed: bool = False) -> Exercise:
         return Pool.of_rows(embeddings[kept], labels[owners][kept], task.device)
 
     source = Pool.of_rows(bank.embeddings, bank.labels, task.device)
-    return Exercise(network, network.classify, source, target, torch.clone, torch.clone)
+    return Exercise(network, torch.clone, source, target, torch.clone, torch.clone)
 
 
 def task_for(

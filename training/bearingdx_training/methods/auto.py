@@ -108,8 +108,8 @@ def align(task: Task, start: Network, classes: Tensor, tick: Tick) -> Trial:
             )
         source, output = work.together(windows, theirs.inputs)
         terms = {
-            "source": work.network.classification_loss(source, labels),
-            "uploads": (1 if complete else 0.5) * work.network.classification_loss(output, theirs.labels),
+            "source": work.label_loss(source, labels),
+            "uploads": (1 if complete else 0.5) * work.label_loss(output, theirs.labels),
         }
         shared = torch.isin(labels, theirs.labels)
         if shared.any():

@@ -8,8 +8,9 @@ lets one weight serve any number of classes.
 
 from torch import Tensor
 
+from bearingdx_training.adaptation.task import Side
 from bearingdx_training.losses import jmmd, mmd
-from bearingdx_training.methods.transfer import MARGINAL_WEIGHT, Alignment, Side, late
+from bearingdx_training.methods.transfer import MARGINAL_WEIGHT, Alignment, late
 
 
 def discrepancy(source: Side, labels: Tensor, target: Side, done: float) -> dict[str, Tensor]:

@@ -15,7 +15,7 @@ from bearingdx_training.grouping import means_by
 from bearingdx_training.loop import Schedule, Tick, fit
 from bearingdx_training.losses import SCALES, gaussian, mmd, squared_distances
 from bearingdx_training.methods.base import Proposal, Trial
-from bearingdx_training.methods.transfer import MARGINAL_WEIGHT, both_sides, label_loss, late
+from bearingdx_training.methods.transfer import MARGINAL_WEIGHT, late
 from bearingdx_training.observation import in_chunks, observe
 
 _STRETCHES = 10
@@ -46,10 +46,10 @@ class Matching:
                 target, matched_in = work.target(match(task, work)), int(done * _STRETCHES)
                 work.network.train()
             ours, theirs = work.source.draw(batch), target.draw(batch)
-            source, uploads = both_sides(task, work, ours.inputs, theirs.inputs)
+            source, uploads = work.together(ours.inputs, theirs.inputs)
             terms = {
-                "source": label_loss(work, source, ours.labels),
-                "matched": late(done) * label_loss(work, uploads, theirs.labels),
+                "source": work.label_loss(source, ours.labels),
+                "matched": late(done) * work.label_loss(uploads, theirs.labels),
             }
             if self.aligns:
                 terms["mk-mmd"] = MARGINAL_WEIGHT * mmd(source.features, uploads.features)
@@ -69,10 +69,11 @@ def match(task: Task, work: Exercise) -> Tensor:
     assert task.uploads
     network = work.network.eval()
     classes = [work.source.draw(_WINDOWS_A_CLASS, each).inputs for each in work.source.classes]
-    source = [
-        in_chunks(lambda rows: work.forward(work.augmentation(rows)).features, each, network.device)
-        for each in classes
-    ]
+
+    def features(rows: Tensor) -> Tensor:
+        return network.classify(work.extract(work.augmentation(rows))).features
+
+    source = [in_chunks(features, each, network.device) for each in classes]
     target = observe(network, task.uploads.windows).features
     found = work.source.classes[least_mk_mmd(torch.stack(source), target, task.uploads.owners)]
     return torch.where(task.uploads.labels == UNLABELLED, found, task.uploads.labels)

@@ -2,27 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from bearingdx_training.adaptation.task import Exercise, Task, exercise
+from bearingdx_training.adaptation.task import Side, Task, exercise
 from bearingdx_training.adaptation.uploads import UNLABELLED
 from bearingdx_training.loop import Schedule, Tick, fit
 from bearingdx_training.methods.base import Proposal, Trial
-from bearingdx_training.networks.base import Output
 
 MARGINAL_WEIGHT = 3.0
 """MMD is small beside cross-entropy: a class in ten that lies with the wrong one adds about 0.01."""
-
-
-class Side(NamedTuple):
-    """The last three layers, for one side's batch."""
-
-    embeddings: Tensor
-    features: Tensor
-    logits: Tensor
 
 
 Discrepancy = Callable[[Side, Tensor, Side, float], dict[str, Tensor]]
@@ -32,14 +22,6 @@ Discrepancy = Callable[[Side, Tensor, Side, float], dict[str, Tensor]]
 def late(done: float) -> float:
     """The weight of a term that trusts guessed labels. A wrong guess that is trusted early stays for good."""
     return min(1.0, max(0.0, (done - 0.3) / 0.3))
-
-
-def both_sides(task: Task, work: Exercise, source: Tensor, target: Tensor) -> tuple[Side, Side]:
-    """As `Exercise.together`, with the embeddings too."""
-    inputs = torch.cat([work.augmentation(source), work.target_augmentation(target)])
-    embeddings = work.network.extract(inputs) if task.source else inputs
-    layers, cut = (embeddings, *work.network.classify(embeddings)), len(source)
-    return Side(*(each[:cut] for each in layers)), Side(*(each[cut:] for each in layers))
 
 
 @dataclass(frozen=True)
@@ -64,15 +46,11 @@ class Alignment:
             ours = work.source.draw(batch)
             if labelled:
                 ours = ours.joined(labelled.draw(batch // 6))
-            source, target = both_sides(task, work, ours.inputs, everything.draw(batch).inputs)
+            source, target = work.together(ours.inputs, everything.draw(batch).inputs)
             return {
-                "source": label_loss(work, source, ours.labels),
+                "source": work.label_loss(source, ours.labels),
                 **self.discrepancy(source, ours.labels, target, done),
             }
 
         losses = fit(work.network, objective, self.schedule, tick)
         return Proposal(Trial(self.name, self.summary, work.network, losses))
-
-
-def label_loss(work: Exercise, side: Side, labels: Tensor) -> Tensor:
-    return work.network.classification_loss(Output(side.features, side.logits), labels)
