@@ -4,6 +4,7 @@ import pytest
 from tests.machines import hour, running
 
 from bearingdx.core.errors import Conflict, NotFound
+from bearingdx.store.alerts import forget_recordings
 
 
 def send_faults(client, hours):
@@ -38,9 +39,41 @@ def test_closing_makes_a_labelled_upload_of_the_newest_recording(client, pump):
 
     assert client.close_alert(alert, found="Outer") == closed
     with pytest.raises(Conflict):
-        client.close_alert(alert, found="inner")
-    with pytest.raises(Conflict):
         client.acknowledge(alert)
+
+
+def test_a_wrong_finding_is_corrected_and_no_recording_is_lost(client, pump):
+    def labels(condition):
+        return [each.label for each in client.uploads(condition)]
+
+    alert = send_faults(client, range(3))[-1]
+    first = client.close_alert(alert, found="outer", condition=pump)
+    corrected = client.close_alert(alert, found="inner")
+    assert (corrected.found, corrected.closed_at, labels(pump)) == ("inner", first.closed_at, ["inner"])
+    assert client.close_alert(alert, note="Seen twice") == corrected.model_copy(update={"note": "Seen twice"})
+
+    no_class = client.close_alert(alert, found="loose foot")
+    assert (no_class.found, no_class.upload, labels(pump)) == ("loose foot", None, [None])
+    assert f"{first.upload} stays in 'pump', without its label" in no_class.outcome
+    assert (client.close_alert(alert, found="ball").upload, labels(pump)) == (first.upload, ["ball"])
+
+    fan = client.create_condition("fan", "toy").id
+    assert client.close_alert(alert, condition=fan).condition == fan
+    assert (labels(pump), labels(fan)) == ([None], ["ball"])
+    client.delete_condition(fan)
+    assert client.close_alert(alert, found="inner", condition=pump).upload == first.upload
+    assert labels(pump) == ["inner"]
+    findings = [each.detail for each in client.audit(f"/alerts/{alert}")]
+    assert findings == ["inner", "ball", "ball", "loose foot", "inner", "inner", "outer"]
+
+
+def test_past_the_retention_a_finding_is_corrected_from_its_upload(server, client, pump):
+    alert = send_faults(client, range(3))[-1]
+    upload = client.close_alert(alert, found="outer", condition=pump).upload
+    with server.site.store.write() as session:
+        forget_recordings(session, datetime.now(UTC))
+    assert client.close_alert(alert, found="inner").upload == upload
+    assert [each.label for each in client.uploads(pump)] == ["inner"]
 
 
 def test_where_no_upload_can_be_made_it_closes_says_why_and_keeps_the_recording(client, pump):

@@ -67,6 +67,9 @@ def test_the_worst_comes_first_and_its_alert_is_closed_into_an_upload(tab, clien
     tab.answer("Close the alert", condition="slow")
     expect(page.get_by_role("table")).to_contain_text("now an upload")
     assert [upload.label for upload in client.uploads("slow")] == ["outer"]
+    tab.press("Amend the alert of z-pump")
+    tab.answer("Close the alert", found="inner")
+    expect(page.get_by_role("table")).to_contain_text("labelled 'inner'")
     page.get_by_label("State").select_option("open")
     expect(page.get_by_text("No open alerts")).to_be_visible()
 

@@ -8,11 +8,10 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from bearingdx.core.bundle import Description
-from bearingdx.core.errors import Conflict, InvalidInput, NotFound, TooLarge
+from bearingdx.core.errors import Conflict
 from bearingdx.core.recording import Recording
-from bearingdx.monitoring import answers, overview
-from bearingdx.store import alerts, audit, conditions, uploads
+from bearingdx.monitoring import answers, inspection, overview
+from bearingdx.store import alerts, audit, conditions
 from bearingdx.store.asset_tables import Alert, Asset, Measurement
 from bearingdx.store.tables import now
 
@@ -119,18 +118,13 @@ def acknowledge(session: Session, alert_id: str, note: str | None, notify: Notif
 
 
 def close(session: Session, alert_id: str, finding: Finding, max_upload_bytes: int, notify: Notify) -> Alert:
-    """It closes whether or not an upload can be made. Until one is, it can be closed again with more."""
+    """It closes whether or not an upload can be made. Closing it again adds to the finding or corrects it."""
     asset, alert = alerts.get_locked(session, alert_id)
-    if alert.upload:
-        if finding.found in (None, alert.found):
-            return alert
-        raise Conflict(
-            f"The alert was closed as {alert.found!r}, and its recording is the upload {alert.upload} of "
-            f"{alert.condition!r}. If that label is wrong, delete the upload.",
-            field="found",
-            got=finding.found,
-            expected=alert.found,
-        )
+    settled = (
+        alert.upload and finding.found in (None, alert.found) and finding.condition in (None, alert.condition)
+    )
+    if settled and finding.note in (None, alert.note) and not finding.reset_baseline:
+        return alert
     if finding.condition:
         conditions.get(session, finding.condition)
     closes = alert.state != "closed"
@@ -140,37 +134,11 @@ def close(session: Session, alert_id: str, finding: Finding, max_upload_bytes: i
         overview.rank(asset, None)
     if finding.reset_baseline:
         overview.reset_baselines(session, asset)
-    alert.found, alert.note = finding.found or alert.found, finding.note or alert.note
-    alert.outcome = _make_upload(session, asset, alert, finding.condition, max_upload_bytes)
+    alert.note = finding.note or alert.note
+    if not settled:
+        alert.outcome = inspection.record(
+            session, asset, alert, finding.found, finding.condition, max_upload_bytes
+        )
     audit.record(session, "close", f"/alerts/{alert.id}", detail=alert.found)
     notify(session, "alert.closed" if closes else "alert.updated", answers.Alert.model_validate(alert))
     return alert
-
-
-def _make_upload(session: Session, asset: Asset, alert: Alert, condition: str | None, max_bytes: int) -> str:
-    """Make it if that can be done, and say what became of the recording."""
-    recording = alerts.recording_of(session, alert)
-    if recording is None:
-        return "No upload was made: the recording is past its retention."
-    kept = "The recording is kept: close the alert again"
-    if alert.found is None:
-        return f"No upload was made, because nothing was said to be found. {kept} with `found`."
-    condition = condition or alert.condition or (asset.conditions[0] if len(asset.conditions) == 1 else None)
-    if condition is None:
-        return f"No upload was made, because no condition answered for the asset. {kept} with `condition`."
-    try:
-        label = _label(conditions.get(session, condition, lock=True).bundle.description, alert.found)
-        alert.upload = uploads.add(session, condition, replace(recording, label=label), max_bytes).id
-    except (InvalidInput, NotFound, TooLarge) as refusal:
-        return f"No upload was made. {refusal} {kept} with another `found` or `condition`."
-    alert.condition = condition
-    alerts.drop_recording(session, alert)
-    return (
-        f"The recording is now an upload of {condition!r}, labelled {label!r}. Its next job learns from it."
-    )
-
-
-def _label(model: Description, found: str) -> str:
-    """A class by its own name, or by its part where only one class has that."""
-    of_the_part = [each.label for each in model.classes if each.part == found.strip().casefold()]
-    return of_the_part[0] if len(of_the_part) == 1 else model.labels[model.class_index(found)]

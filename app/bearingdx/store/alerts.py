@@ -44,7 +44,7 @@ def newest_first(asset: Asset | None, state: str | None) -> sa.Select[Alert]:
 
 def keep_recording(session: Session, alert: Alert, recording: Recording) -> None:
     session.flush()
-    drop_recording(session, alert)
+    session.execute(sa.delete(AlertRecording).where(AlertRecording.alert_id == alert.id))
     session.execute(
         sa.insert(AlertRecording).values(
             alert_id=alert.id,
@@ -60,10 +60,6 @@ def recording_of(session: Session, alert: Alert) -> Recording | None:
     if kept is None:
         return None
     return Recording(np.frombuffer(kept.signal, "<f4").astype(np.float32), kept.sample_rate_hz, kept.rpm)
-
-
-def drop_recording(session: Session, alert: Alert) -> None:
-    session.execute(sa.delete(AlertRecording).where(AlertRecording.alert_id == alert.id))
 
 
 def forget_recordings(session: Session, closed_before: datetime) -> None:

@@ -118,7 +118,7 @@ class Alert(Table):
 
 
 class AlertRecording(Table):
-    """The newest recording that bore an alert out, until closing makes an upload of it."""
+    """The newest recording that bore an alert out. It outlasts closing, whose finding may be corrected."""
 
     __tablename__ = "alert_recordings"
 

@@ -29,10 +29,8 @@ def add(session: Session, condition_id: str, recording: Recording, max_bytes: in
     digest.update(struct.pack("<d", rate_hz))
     upload_id = digest.hexdigest()[:32]
     if upload := session.get(Upload, (condition_id, upload_id)):
-        if label not in (None, upload.label):
-            target = f"/conditions/{condition_id}/uploads/{upload_id}"
-            audit.record(session, "label", target, f"{label!r}, in place of {upload.label!r}.")
-            upload.label = label
+        if label is not None:
+            relabel(session, upload, label)
         return upload
     if condition.upload_bytes + len(signal) > max_bytes:
         raise TooLarge(
@@ -58,6 +56,13 @@ def add(session: Session, condition_id: str, recording: Recording, max_bytes: in
     _tally(condition, upload, +1)
     session.flush()
     return upload
+
+
+def relabel(session: Session, upload: Upload, label: str | None) -> None:
+    if label != upload.label:
+        target = f"/conditions/{upload.condition_id}/uploads/{upload.id}"
+        audit.record(session, "label", target, f"{label!r}, in place of {upload.label!r}.")
+        upload.label = label
 
 
 def room(session: Session, condition_id: str, max_bytes: int) -> int | None:

@@ -92,7 +92,7 @@ function controls(alert, refresh) {
     });
   return actions(
     alert.state === "open" && control("Acknowledge", acknowledge),
-    alert.state === "closed" ? !alert.upload && control("Amend", close) : control("Close", close),
+    control(alert.state === "closed" ? "Amend" : "Close", close),
   );
 }
 
