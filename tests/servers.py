@@ -105,6 +105,9 @@ class Process(subprocess.Popen):
 
         return eventually(said)
 
+    def children(self):
+        return Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
+
     def events(self):
         return [json.loads(line) for line in self.log.read_text().splitlines()]
 
@@ -154,6 +157,7 @@ class Site(ExitStack):
     def environment(self, **settings):
         settings = {"home": self.home, "database_url": self.database_url or "", **settings}
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("BEARINGDX_")}
+        inherited["TMPDIR"] = str(self.folder)
         return inherited | {f"BEARINGDX_{name.upper()}": str(value) for name, value in settings.items()}
 
     def run(self, *arguments, check=True, **settings):

@@ -2,8 +2,9 @@
 
 import signal
 import socket
+import subprocess
+import sys
 from contextlib import suppress
-from pathlib import Path
 
 import httpx
 import numpy as np
@@ -66,10 +67,19 @@ def test_no_upload_is_lost_or_doubled_by_a_kill_or_a_stop(plant):
     assert {event["level"] for event in server.events()} == {"info"}
 
 
-def test_a_killed_parent_leaves_no_process_on_its_port(site):
+def test_a_killed_parent_leaves_no_process_on_its_port_and_the_next_start_clears_its_files(site):
+    def folders():
+        return set(site.folder.glob("bearingdx-metrics-*"))
+
     server = site.serve("--no-worker", "--workers", "2")
-    children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
-    assert len(children) >= 2
+    children, left = server.children(), folders()
+    assert (len(children) >= 2, len(left)) == (True, 1)
+    clearing = "from bearingdx.serving.metric_files import shared_folder\nwith shared_folder(): pass"
+    subprocess.run([sys.executable, "-c", clearing], env=site.environment(), check=True)
+    assert folders() == left
+
     server.kill()
     eventually(lambda: all(map(has_ended, children)))
     socket.create_server(("127.0.0.1", httpx.URL(server.url).port)).close()
+    assert site.serve("--no-worker", "--workers", "2").stop() == 0
+    assert not folders()

@@ -9,7 +9,6 @@ from tests.servers import WITH_STAND_IN, eventually, load
 from tests.toy import add_toy
 
 from bearingdx.core.simulation import simulate
-from bearingdx.serving.classifiers import Classifiers
 from bearingdx.serving.routing import RoutingTable
 from bearingdx.store import conditions
 
@@ -74,6 +73,5 @@ def test_a_thousand_conditions_share_their_models_memory(site):
     add_toy(site)
     with site.store.write() as session:
         names = [conditions.add(session, f"c{n}", "toy", None, None).id for n in range(1000)]
-    classifiers = Classifiers(site.store)
     with RoutingTable(site.store) as routing:
-        assert len({id(classifiers.load(routing.find(name, None))) for name in names}) == 1
+        assert len({id(routing.classifiers.load(routing.find(name, None))) for name in names}) == 1

@@ -15,7 +15,6 @@ from tests.toy import add_toy
 from bearingdx.core.bundle import GRAPH_FILE
 from bearingdx.core.errors import TrainingFailed, Unavailable
 from bearingdx.core.simulation import simulate
-from bearingdx.serving.classifiers import Classifiers
 from bearingdx.serving.routing import RoutingTable
 from bearingdx.store import models, routes
 
@@ -115,7 +114,7 @@ def test_a_full_disk_is_named_and_leaves_nothing_half_done(plant):
         check_refused(spooled, "disk is full")
         check_refused(server.http.get("/models/toy/export"), "disk is full")
         if plant.database_url:
-            with pytest.raises(TrainingFailed, match="crashed 3 times"):
+            with pytest.raises(TrainingFailed, match=r"crashed 3 times.*disk, which may be full"):
                 client.wait(client.adapt("pump"), timeout_s=90)
         else:
             check_refused(upload(server), "database is not available")
@@ -132,5 +131,5 @@ def test_a_damaged_cached_bundle_is_fetched_again(site, damage):
     sound = graph.read_bytes()
     graph.unlink() if damage is None else graph.write_bytes(damage)
     with RoutingTable(site.store) as routing:
-        scores = Classifiers(site.store).load(routing.find(None, "toy")).run(WINDOW[None])
+        scores = routing.classifiers.load(routing.find(None, "toy")).run(WINDOW[None])
     assert (scores.probabilities.argmax(), graph.read_bytes()) == (0, sound)

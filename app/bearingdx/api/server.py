@@ -1,16 +1,12 @@
 """Running the API under uvicorn, in one process or several."""
 
-import ctypes
 import multiprocessing
 import os
-import platform
 import signal
 import socket
 import ssl
 import sys
-import tempfile
 import threading
-import time
 from functools import partial
 
 import uvicorn
@@ -19,14 +15,15 @@ from uvicorn.supervisors import Multiprocess
 
 from bearingdx import logs
 from bearingdx.core.errors import InvalidInput, Unavailable
+from bearingdx.serving import metric_files
 from bearingdx.settings import Settings
 from bearingdx.store.database import Store
+from bearingdx.threads import keep_heap_small
 
 _DRAIN_S = 20
 _TURN_S = 1e-4
 """How long a busy thread may keep the interpreter from the event loop, which asks for it back after each of
 a diagnosis's dozens of calls into numpy. Python's default is 5 ms."""
-_TRIM_S = 10
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -79,8 +76,7 @@ def run(listener: socket.socket, store: Store, processes: int, exposed: bool) ->
         timeout_worker_healthcheck=30,
     )
     if processes > 1:
-        with tempfile.TemporaryDirectory(prefix="bearingdx-metrics-") as counts:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+        with metric_files.shared_folder():
             Multiprocess(config, sockets=[listener]).run()
         return
     server = uvicorn.Server(config)
@@ -93,17 +89,9 @@ def _app(store: Store | None, exposed: bool) -> ASGIApp:
     from bearingdx.api.app import create_app
 
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
-    if platform.libc_ver()[0] == "glibc":
-        threading.Thread(target=_keep_returning_memory, daemon=True).start()
+    keep_heap_small()
     sys.setswitchinterval(_TURN_S)
     return create_app(store, exposed=exposed)
-
-
-def _keep_returning_memory() -> None:
-    """glibc keeps what each thread has freed, so long recordings and jobs would swell the process."""
-    while True:
-        time.sleep(_TRIM_S)
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _end_with_the_parent() -> None:

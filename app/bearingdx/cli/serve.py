@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from bearingdx.core.errors import Unavailable
-from bearingdx.threads import limit_pools
+from bearingdx.threads import keep_heap_small, limit_pools
 
 _CANNOT_TRAIN = "This install cannot train, because it lacks the `train` extra."
 
@@ -104,6 +104,7 @@ def _become_a_service() -> None:
     from bearingdx.settings import load_settings
 
     limit_pools()
+    keep_heap_small()
     settings = load_settings()
     dictConfig(logs.configuration(settings.log_format, settings.log_level))
     logging.captureWarnings(True)

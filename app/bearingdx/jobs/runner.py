@@ -63,6 +63,8 @@ class Runner:
         expected = isinstance(error, BearingdxError | child.Crashed | OSError)
         log.warning("Job %s: %s", attempt.job_id, error, exc_info=None if expected else error)
         cause = str(error) if expected else f"{type(error).__name__} in the worker, whose log has more."
+        if isinstance(error, OSError):  # numpy reports a full disk only as a count of what it wrote.
+            cause = f"The worker could not use its disk, which may be full: {error.strerror or error}."
         if isinstance(error, BearingdxError) and not isinstance(error, Unavailable):
             self._write(lambda session: jobs.fail(session, attempt, cause))
             return False

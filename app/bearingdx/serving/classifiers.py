@@ -1,12 +1,15 @@
-"""The loaded models: a bounded number, of which the least recently used goes first."""
+"""The loaded models: those that a route serves, up to a number. The least recently used goes first."""
 
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.store import bundles
 from bearingdx.store.database import Store
 from bearingdx.store.routes import Route
+
+_Key = tuple[str, str, int | None]
 
 
 class Classifiers:
@@ -14,7 +17,8 @@ class Classifiers:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._held: OrderedDict[tuple[str, str, int | None], Classifier] = OrderedDict()
+        self._held: OrderedDict[_Key, Classifier] = OrderedDict()
+        self._served: set[_Key] = set()
         self._changing = threading.Lock()
         self._loading = threading.Lock()
 
@@ -41,6 +45,15 @@ class Classifiers:
                     self._held.popitem(last=False)
             return classifier
 
+    def follow(self, routes: Iterable[Route]) -> None:
+        self._served = set(map(_key, routes))
 
-def _key(route: Route) -> tuple[str, str, int | None]:
+    def unload_unserved(self) -> None:
+        """Call it now and then: a request that was under way may load a version that has been replaced."""
+        with self._changing:
+            for key in [each for each in self._held if each not in self._served]:
+                del self._held[key]
+
+
+def _key(route: Route) -> _Key:
     return route.bundle_digest, route.model, route.version

@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 from sqlalchemy.orm import Session
 
 from bearingdx.core.errors import Unavailable
+from bearingdx.serving import metric_files
 from bearingdx.store import jobs, workers
 from bearingdx.store.database import Store
 from bearingdx.store.tables import Job, now
@@ -25,8 +26,8 @@ _BUCKETS_S = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 
 class Metrics:
     def __init__(self, store: Store, loaded_models: Sized) -> None:
         self._registry = CollectorRegistry()
-        # Behind one port, several processes add up their counts through files in that folder.
-        several = "PROMETHEUS_MULTIPROC_DIR" in os.environ
+        if several := metric_files.FOLDER_VARIABLE in os.environ:
+            metric_files.reserve_room()
         counted_in = None if several else self._registry
         (MultiProcessCollector if several else ProcessCollector)(registry=self._registry)
         self._registry.register(_State(store, loaded_models))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from bearingdx.core.bundle import DEFAULT_900_POINT_MODEL, DEFAULT_MODEL
 from bearingdx.core.errors import InvalidInput, Unavailable
 from bearingdx.core.recording import Recording
+from bearingdx.serving.classifiers import Classifiers
 from bearingdx.store import conditions, keys, models, routes
 from bearingdx.store.access_tables import Key
 from bearingdx.store.database import Store
@@ -22,6 +23,7 @@ class RoutingTable:
         self._store = store
         self._routes: dict[str, Route] = {}
         self.keys: dict[bytes, Key] = {}
+        self.classifiers = Classifiers(store)
         self._revision: int | None = None
         self._refreshing = threading.Lock()
         self._closing = threading.Event()
@@ -48,6 +50,7 @@ class RoutingTable:
                 if (revision := routes.revision(session)) != self._revision:
                     self.keys = keys.read_all(session)
                     self._routes = routes.read_all(session)
+                    self.classifiers.follow(self._routes.values())
                     self._revision = revision
 
     def find(self, condition: str | None, model: str | None, points: int = 0) -> Route:
@@ -95,6 +98,7 @@ class RoutingTable:
                 if failing:
                     log.info("The database is back.")
                 failing = False
+            self.classifiers.unload_unserved()
 
 
 def completed(recording: Recording, route: Route) -> Recording:
