@@ -6,7 +6,7 @@ import pytest
 
 from bearingdx.core.simulation import simulate
 from bearingdx.diagnosis.classifier import CHUNK_WINDOWS, Classifier
-from bearingdx.diagnosis.verdict import conclude_together, diagnose, prepare
+from bearingdx.diagnosis.verdict import diagnose, diagnose_each
 
 
 @pytest.fixture(scope="module", params=["cwru", "cwru-dae-cnn"])
@@ -35,10 +35,13 @@ def test_cases_in_one_batch_get_their_own_answers(classifier):
         simulate(state, 1750, seconds) for state, seconds in [("inner", 0.2), ("ball", 1), ("outer", 0.5)]
     ]
     recordings.insert(1, replace(recordings[0], rpm=0))
-    together = conclude_together([prepare(classifier, each) for each in recordings])
+    recordings.insert(2, replace(recordings[0], signal=1e4 * recordings[0].signal[::-1] + 7))
+    recordings += [replace(recordings[-1], unit="g"), replace(recordings[-1], unit="g", sample_rate_hz=2e4)]
+    together = diagnose_each(classifier, recordings)
     for recording, batched in zip(recordings, together, strict=True):
         alone = diagnose(classifier, recording)
         assert (batched.status, batched.windows) == (alone.status, alone.windows)
+        assert batched.indicators == alone.indicators
         assert batched.probabilities == pytest.approx(alone.probabilities, abs=1e-4)
 
 

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from tests.diagnosis.signals import RATE_HZ, tones
 
-from bearingdx.diagnosis.indicators import measure
+from bearingdx.diagnosis import indicators
+
+
+def measure(signal, rate_hz, unit):
+    return indicators.measure(signal[None], rate_hz, unit)[0]
 
 
 @pytest.mark.parametrize("gain", [1e-20, 2, 1e30])

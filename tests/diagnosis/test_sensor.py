@@ -6,7 +6,11 @@ from tests.diagnosis.recordings import ims_snapshots, labelled
 from tests.diagnosis.signals import RATE_HZ, impacts, noise
 
 from bearingdx.core.windows import side_by_side
-from bearingdx.diagnosis.sensor import sensor_fault
+from bearingdx.diagnosis.sensor import sensor_faults
+
+
+def sensor_fault(signal, rate_hz):
+    return sensor_faults(signal[None], rate_hz)[0]
 
 
 def part_of(signal, start, end):
@@ -34,6 +38,14 @@ FAULTS = {
 def test_each_fault_is_named_at_any_gain_and_offset(kind, gain, offset, points):
     damage, words = FAULTS[kind]
     assert words in sensor_fault(np.float32(damage(noise(points / RATE_HZ)) * gain + offset), RATE_HZ)
+
+
+def test_signals_checked_together_get_what_each_gets_alone():
+    damaged = [damage(noise(0.5)) for damage, _ in FAULTS.values()]
+    signals = np.float32([100 * noise(0.5), *damaged, noise(0.5) / 100])
+    faults = sensor_faults(signals, RATE_HZ)
+    assert faults == [sensor_fault(each, RATE_HZ) for each in signals]
+    assert [each is None for each in faults] == [True, *[False] * len(FAULTS), True]
 
 
 def test_a_loose_contact_leaves_only_the_converters_noise():

@@ -7,6 +7,7 @@ from bearingdx.core.bundle import Calibration, Description, FaultClass
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import Recording
 from bearingdx.core.simulation import simulate
+from bearingdx.diagnosis.answer import ModelUsed
 from bearingdx.diagnosis.bearings import GivenOrders, Orders
 from bearingdx.diagnosis.classifier import Scores
 from bearingdx.diagnosis.verdict import diagnose
@@ -21,7 +22,7 @@ CALIBRATION = Calibration(
 class Scripted:
     """Gives the scores that a test wrote down, whatever the windows hold."""
 
-    name, version = "pump", 2
+    used = ModelUsed(name="pump", version=2)
 
     def __init__(self, probabilities, novelty, classes):
         self.probabilities, self.novelty = probabilities, novelty

@@ -7,7 +7,7 @@ from bearingdx.monitoring.levels import measure_levels, ratio
 
 def levels_of(signal, rate_hz):
     signal = np.float32(signal)
-    return measure_levels(signal, rate_hz, measure(signal, rate_hz, None))
+    return measure_levels(signal, rate_hz, *measure(signal[None], rate_hz, None))
 
 
 @pytest.mark.parametrize("points", [6000, 16_384, 100_000])

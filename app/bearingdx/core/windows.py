@@ -63,22 +63,25 @@ class Framing:
         return max(1, int(resampled // self.window))
 
     def resample(self, recording: Recording) -> Signal:
-        """The signal at the model's rate, (points,), centred and with a peak of about 1.
+        """The signal at the model's rate, (points,), centred and with a peak of about 1."""
+        return self.resample_each(recording.signal[None], self.rate_of(recording))[0]
+
+    def resample_each(self, signals: Signal, rate_hz: float) -> list[Signal]:
+        """The same for each of `signals`, (recordings, points).
 
         Offset goes first, or the resampler would ring at both ends. Scaling keeps any unit, from volts to
         raw counts, clear of float32's limits when a network squares it.
         """
-        windows = self.count(recording)
-        signal, rate_hz = recording.signal, self.rate_of(recording)
-        low, high = signal.item(signal.argmin()), signal.item(signal.argmax())
-        signal = signal - np.float32((low + high) / 2)
-        signal /= np.float32(max((high - low) / 2, 1e-37))
+        windows = self._count(signals.shape[1], rate_hz)
+        low, high = np.array([signals.min(axis=1), signals.max(axis=1)], np.float64)[..., None]
+        signals = signals - ((low + high) / 2).astype(np.float32)
+        signals /= np.maximum((high - low) / 2, 1e-37).astype(np.float32)
         if rate_hz == self.sample_rate_hz:
-            return signal
-        signal -= signal.mean()
-        resampled: Signal = soxr.resample(signal, rate_hz, self.sample_rate_hz)
+            return list(signals)
+        signals -= signals.mean(axis=1, keepdims=True)
         # soxr rounds its length up as well as down, which could complete one window more than `count` says.
-        return resampled[: (windows + 1) * self.window - 1]
+        most_points = (windows + 1) * self.window - 1
+        return [soxr.resample(each, rate_hz, self.sample_rate_hz)[:most_points] for each in signals]
 
     def cut(self, recording: Recording) -> Signal:
         """Every whole window of the recording, side by side: (windows, points)."""

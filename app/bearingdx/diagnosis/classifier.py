@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bearingdx.core.bundle import GRAPH_FILE, read_description
 from bearingdx.core.graph import open_graph
 from bearingdx.core.recording import Signal
+from bearingdx.diagnosis.answer import ModelUsed
 
 CHUNK_WINDOWS = 32
 """Windows in one run of the graph. It bounds the memory of the layers, however long the recording."""
@@ -29,8 +30,7 @@ class Classifier:
     """Safe to share between threads. Each run uses the calling thread alone."""
 
     def __init__(self, bundle: Path, name: str, version: int | None = None) -> None:
-        self.name = name
-        self.version = version
+        self.used = ModelUsed(name=name, version=version)
         self.description = read_description(bundle)
         self._session = open_graph((bundle / GRAPH_FILE).read_bytes())
 

@@ -23,21 +23,26 @@ _MM_S2_PER_UNIT = {
 _UNIT_PUNCTUATION = str.maketrans("", "", " ^*·.()[]")
 
 
-def measure(signal: Signal, sample_rate_hz: float, unit: str | None) -> Indicators:
+def measure(signals: Signal, sample_rate_hz: float, unit: str | None) -> list[Indicators]:
+    """For each of `signals`, (recordings, points)."""
     # Float64, because fourth powers of raw counts, or of metres, leave float32's range.
-    centred = signal.astype(np.float64)
-    centred -= float(np.add.reduce(centred)) / len(centred)
-    velocity = _velocity_rms_mm_s(centred, sample_rate_hz, unit) if unit else None
+    centred, points = signals.astype(np.float64), signals.shape[1]
+    centred -= centred.sum(axis=1, keepdims=True) / points
+    velocities = [_velocity_rms_mm_s(each, sample_rate_hz, unit) if unit else None for each in centred]
     squares = np.square(centred, out=centred)
-    power, peak = float(np.add.reduce(squares)) / len(squares), math.sqrt(squares[squares.argmax()])
-    return Indicators(
-        unit=unit,
-        rms=math.sqrt(power),
-        peak=peak,
-        crest_factor=peak / math.sqrt(power) if power else None,
-        kurtosis=float(np.einsum("i,i", squares, squares)) / len(squares) / power**2 if power else None,
-        velocity_rms_mm_s=velocity,
-    )
+    powers, peaks = (squares.sum(axis=1) / points).tolist(), np.sqrt(squares.max(axis=1)).tolist()
+    fourth_powers = (np.einsum("ij,ij->i", squares, squares) / points).tolist()
+    return [
+        Indicators(
+            unit=unit,
+            rms=math.sqrt(power),
+            peak=peak,
+            crest_factor=peak / math.sqrt(power) if power else None,
+            kurtosis=fourth_power / power**2 if power else None,
+            velocity_rms_mm_s=velocity,
+        )
+        for power, peak, fourth_power, velocity in zip(powers, peaks, fourth_powers, velocities, strict=True)
+    ]
 
 
 def _velocity_rms_mm_s(centred: NDArray[np.float64], sample_rate_hz: float, unit: str) -> float | None:

@@ -19,16 +19,22 @@ _MIN_BLOCKS = 8
 _CHECK_CABLE = "Check the sensor, its power supply and its cable."
 
 
-def sensor_fault(signal: Signal, sample_rate_hz: float) -> str | None:
-    """What is wrong with the signal and what to check, or None."""
-    low, high = signal[signal.argmin()], signal[signal.argmax()]
-    if low == high:
-        return f"The signal is flat: every sample has the same value. {_CHECK_CABLE}"
-    at_limits = np.count_nonzero(signal == low) + np.count_nonzero(signal == high)
-    repeats = signal[1:] == signal[:-1]
+def sensor_faults(signals: Signal, sample_rate_hz: float) -> list[str | None]:
+    """For each of `signals`, (recordings, points): what is wrong with it and what to check, or None."""
+    at_limits = signals == signals.min(axis=1, keepdims=True)
+    at_limits |= signals == signals.max(axis=1, keepdims=True)
+    repeats = signals[:, 1:] == signals[:, :-1]
+    counts = zip(signals, map(np.count_nonzero, at_limits), map(np.count_nonzero, repeats), strict=True)
+    return [_fault(*each, sample_rate_hz) for each in counts]
+
+
+def _fault(signal: Signal, at_limits: np.intp, repeats: np.intp, sample_rate_hz: float) -> str | None:
     step = 0.0
     # A sound signal has few of either, and is done with in microseconds.
-    if at_limits >= CLIPPED_SHARE * len(signal) or np.count_nonzero(repeats) >= LOST_SHARE / 4 * len(signal):
+    if int(at_limits) >= CLIPPED_SHARE * len(signal) or int(repeats) >= LOST_SHARE / 4 * len(signal):
+        low, high = signal.min(), signal.max()
+        if low == high:
+            return f"The signal is flat: every sample has the same value. {_CHECK_CABLE}"
         changes = np.abs(np.diff(signal / 2))
         step = float(changes.min(where=changes > 0, initial=np.inf))
         if high / 2 - low / 2 < 2 * FLAT_LEVELS * step and len(np.unique(signal)) <= FLAT_LEVELS:

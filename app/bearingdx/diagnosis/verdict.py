@@ -1,7 +1,7 @@
-"""The diagnosis, in three steps: `prepare` a case, run the classifier on its windows, `conclude`."""
+"""The diagnosis, in three steps: `prepare` cases, run the classifier on their windows, `conclude`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +9,14 @@ import numpy as np
 from bearingdx.core.bundle import Description, Part
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import Recording, Signal
-from bearingdx.diagnosis.answer import Basis, Diagnosis, Evidence, Indicators, ModelUsed, Status
+from bearingdx.core.windows import side_by_side
+from bearingdx.diagnosis.answer import Basis, Diagnosis, Evidence, Indicators, Status
 from bearingdx.diagnosis.bearings import Bearing, orders_of
 from bearingdx.diagnosis.classifier import Classifier, Scores
 from bearingdx.diagnosis.evidence import find_evidence
 from bearingdx.diagnosis.indicators import measure
 from bearingdx.diagnosis.opinion import Opinion, form_opinion, in_words, outside_its_range
-from bearingdx.diagnosis.sensor import sensor_fault
+from bearingdx.diagnosis.sensor import sensor_faults
 
 STOPPED_BELOW_RPM = 1.0
 """A tachometer at rest rarely reads exactly zero."""
@@ -30,8 +31,7 @@ class Verdict(NamedTuple):
     reasons: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Case:
+class Case(NamedTuple):
     """A recording with everything done that needs no classifier."""
 
     classifier: Classifier
@@ -53,28 +53,42 @@ def diagnose(classifier: Classifier, recording: Recording, bearing: Bearing | No
 def diagnose_each(
     classifier: Classifier, recordings: Sequence[Recording], bearing: Bearing | None = None
 ) -> list[Diagnosis]:
-    return conclude_together([prepare(classifier, each, bearing) for each in recordings])
+    alike = groupby(recordings, lambda each: (len(each.signal), each.sample_rate_hz, each.unit))
+    return conclude_together([case for _, each in alike for case in prepare(classifier, [*each], bearing)])
 
 
-def prepare(classifier: Classifier, recording: Recording, bearing: Bearing | None = None) -> Case:
-    """Check the recording, cut its windows and look for evidence. Every refusal is raised here."""
-    framing, signal, rpm = classifier.description.framing, recording.signal, recording.rpm
-    framing.count(recording)
-    rate_hz = framing.rate_of(recording)
-    settled = _settle_by_signal(recording, rate_hz)
-    evidence = None
-    if bearing is not None and rpm is not None and settled is None:
-        evidence = find_evidence(signal, rate_hz, rpm, orders_of(bearing))
-    return Case(
-        classifier,
-        recording,
-        rate_hz,
-        indicators=measure(signal, rate_hz, recording.unit),
-        windows=np.empty((0, framing.window), np.float32) if settled else framing.cut(recording),
-        settled=settled,
-        evidence=evidence,
-        lacks_rpm=bearing is not None and rpm is None,
-    )
+def prepare(classifier: Classifier, recordings: Sequence[Recording], bearing: Bearing | None) -> list[Case]:
+    """Check the recordings, cut their windows and look for evidence. Every refusal is raised here.
+
+    They share a length, a rate and a unit. On a short one, a call of NumPy costs more than its work does.
+    """
+    framing, first = classifier.description.framing, recordings[0]
+    framing.count(first)
+    rate_hz = framing.rate_of(first)
+    signals = first.signal[None] if len(recordings) == 1 else np.array([each.signal for each in recordings])
+    verdicts = list(map(_settle_by_signal, recordings, sensor_faults(signals, rate_hz)))
+    found = [
+        None
+        if bearing is None or each.rpm is None or settled
+        else find_evidence(each.signal, rate_hz, each.rpm, orders_of(bearing))
+        for each, settled in zip(recordings, verdicts, strict=True)
+    ]
+    levels, resampled = measure(signals, rate_hz, first.unit), framing.resample_each(signals, rate_hz)
+    return [
+        Case(
+            classifier,
+            recording,
+            rate_hz,
+            indicators,
+            windows=side_by_side(signal[:0] if settled else signal, framing.window),
+            settled=settled,
+            evidence=evidence,
+            lacks_rpm=bearing is not None and recording.rpm is None,
+        )
+        for recording, indicators, signal, settled, evidence in zip(
+            recordings, levels, resampled, verdicts, found, strict=True
+        )
+    ]
 
 
 def conclude_together(cases: Sequence[Case]) -> list[Diagnosis]:
@@ -106,7 +120,7 @@ def conclude(case: Case, scores: Scores | None) -> Diagnosis:
         label=opinion.label if opinion else None,
         confidence=opinion.probabilities[opinion.label] if opinion else None,
         probabilities=opinion.probabilities if opinion else {},
-        model=ModelUsed(name=classifier.name, version=classifier.version),
+        model=classifier.used,
         windows=len(case.windows),
         reasons=(*verdict.reasons, _GIVE_RPM) if case.lacks_rpm else verdict.reasons,
         novelty=opinion.novelty if opinion else None,
@@ -123,7 +137,7 @@ def check_upload(model: Description, recording: Recording) -> None:
     """Refuse a recording that `model` cannot be adapted to."""
     model.framing.count(recording)
     rate_hz, start = model.framing.rate_of(recording), "A model cannot be adapted to this recording."
-    if settled := _settle_by_signal(recording, rate_hz):
+    if settled := _settle_by_signal(recording, *sensor_faults(recording.signal[None], rate_hz)):
         raise InvalidInput(
             " ".join((start, *settled.reasons)),
             field="rpm" if settled.status == "stopped" else "signal",
@@ -134,12 +148,12 @@ def check_upload(model: Description, recording: Recording) -> None:
         raise InvalidInput(" ".join((start, *reasons)), field="sample_rate_hz", got=rate_hz)
 
 
-def _settle_by_signal(recording: Recording, sample_rate_hz: float) -> Verdict | None:
+def _settle_by_signal(recording: Recording, sensor_fault: str | None) -> Verdict | None:
     if recording.rpm is not None and recording.rpm < STOPPED_BELOW_RPM:
         reason = f"The machine is at rest ({recording.rpm:g} rpm). Record again while it runs."
         return Verdict("stopped", None, "signal", (reason,))
-    if fault := sensor_fault(recording.signal, sample_rate_hz):
-        return Verdict("sensor_fault", None, "signal", (fault,))
+    if sensor_fault:
+        return Verdict("sensor_fault", None, "signal", (sensor_fault,))
     return None
 
 
