@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp
 
 from bearingdx.api import (
     alerts,
@@ -60,7 +61,7 @@ To cover a new operating point: make a **condition**, **upload** recordings to i
 """
 
 
-def create_app(store: Store | None = None, *, exposed: bool = False) -> FastAPI:
+def create_app(store: Store | None = None, *, exposed: bool = False) -> ASGIApp:
     """The API on the given store, or else on the one that the environment's settings name.
 
     `exposed` says that it listens on more than loopback.
@@ -91,11 +92,8 @@ def create_app(store: Store | None = None, *, exposed: bool = False) -> FastAPI:
     for module in _ROUTERS:
         app.include_router(module.router)
     direct = [each for module in _ROUTERS for each in module.router.routes if isinstance(each, DirectRoute)]
-    app.add_middleware(Direct, routes=direct)
-    app.add_middleware(LimitBodies)
-    app.add_middleware(Guard, exposed=exposed)
-    app.add_middleware(Trace)
     problems.install(app)
     generate = app.openapi
     app.openapi = cache(lambda: openapi.complete(generate()))  # type: ignore[method-assign]
-    return app
+    # Around FastAPI, so that the busiest calls pass none of its own layers.
+    return Trace(Guard(LimitBodies(Direct(app, direct)), exposed))

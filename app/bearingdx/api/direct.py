@@ -16,7 +16,7 @@ class DirectRoute(APIRoute):
 
 @dataclass(frozen=True)
 class Direct:
-    """The innermost middleware, which calls the endpoints of `routes` itself.
+    """The last layer before FastAPI, which calls the endpoints of `routes` itself.
 
     They have no dependencies to solve and nothing to serialise, and for FastAPI to find that out on each
     request costs as much as the default network does.
@@ -30,6 +30,7 @@ class Direct:
             for route in self.routes:
                 if found := route.path_regex.match(scope["path"]):
                     scope["route"], scope["path_params"] = route, found.groupdict()
+                    scope["app"] = self.app  # Only with it does Starlette refuse a broken form with a 400.
                     request = Request(scope, receive)
                     try:
                         response = await route.endpoint(request)

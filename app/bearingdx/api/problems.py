@@ -27,6 +27,12 @@ EXPECTED = (BearingdxError, RequestValidationError, HTTPException, ClientDisconn
 def install(app: FastAPI) -> None:
     for kind in EXPECTED:
         app.add_exception_handler(kind, handle)
+    app.add_exception_handler(Exception, _leave_to_trace)
+
+
+async def _leave_to_trace(_: Request, error: Exception) -> Response:
+    """Or Starlette would answer in plain text."""
+    raise error
 
 
 def invalid(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> InvalidInput:

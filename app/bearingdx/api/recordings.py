@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from fastapi import HTTPException, Request
@@ -136,7 +136,6 @@ def _read_json(body: bytes) -> tuple[dict[str, Any], Signal]:
 
 @lru_cache(maxsize=64)
 def _from_query(query: bytes) -> Mapping[str, Any]:
-    """Remembered, since a gateway sends the same one with each recording."""
     return _from_text(QueryParams(query).multi_items())
 
 
@@ -153,7 +152,18 @@ def _from_text(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def validated(schema: type[Fields], request: Request, body: Mapping[str, Any]) -> Fields:
     """The fields of the request's query and of its body, together."""
-    query = _from_query(request.scope["query_string"])
+    query = request.scope["query_string"]
+    return _validated(schema, query, body) if body else cast(Fields, _validated_query(schema, query))
+
+
+@lru_cache(maxsize=64)
+def _validated_query(schema: type[RecordingFields], query: bytes) -> RecordingFields:
+    """Remembered, since a gateway sends the same one with each recording."""
+    return _validated(schema, query, {})
+
+
+def _validated(schema: type[Fields], query_string: bytes, body: Mapping[str, Any]) -> Fields:
+    query = _from_query(query_string)
     if both := query.keys() & body.keys():
         raise _given_twice(min(both))
     given = {**query, **body}

@@ -148,26 +148,29 @@ _remembered_header = lru_cache(maxsize=64)(_header)
 def encode(
     head: dict[str, Any], diagnoses: Sequence[Diagnosis], classes: int, outputs: Mapping[OutputName, bool]
 ) -> Response:
-    tensors, blocks = [], []
+    tensors, blocks, rows = [], [], len(diagnoses)
     for name, binary in outputs.items():
-        tensor: dict[str, Any] = {"name": name, "datatype": "BYTES", "shape": [len(diagnoses)]}
+        tensor: dict[str, Any]
         data: Any
         if name == "probabilities":
-            rows = [[*each.probabilities.values()] or [0] * classes for each in diagnoses]
-            data = np.array(rows, _DTYPES["FP32"]).ravel()
-            tensor.update(datatype="FP32", shape=[len(diagnoses), classes])
+            tensor = {"name": name, "datatype": "FP32", "shape": (rows, classes)}
+            listed = [[*each.probabilities.values()] or [0] * classes for each in diagnoses]
+            data = np.array(listed, _DTYPES["FP32"]).ravel()
         else:
-            data = list(map(TEXTS[name], diagnoses))
+            tensor = {"name": name, "datatype": "BYTES", "shape": (rows,)}
+            data = map(TEXTS[name], diagnoses)
         if binary:
             blocks.append(data.tobytes() if name == "probabilities" else b"".join(map(_with_length, data)))
             tensor["parameters"] = {"binary_data_size": len(blocks[-1])}
         else:
-            tensor["data"] = data
+            tensor["data"] = data if name == "probabilities" else list(data)
         tensors.append(tensor)
     header = orjson.dumps({**head, "outputs": tensors}, option=orjson.OPT_SERIALIZE_NUMPY)
     if not blocks:
         return Response(header, media_type=JSON)
-    return Response(b"".join([header, *blocks]), 200, {HEADER_LENGTH: str(len(header))}, BINARY)
+    response = Response(b"".join([header, *blocks]), media_type=BINARY)
+    response.raw_headers.append((HEADER_LENGTH.encode(), b"%d" % len(header)))
+    return response
 
 
 def _with_length(text: str) -> bytes:
