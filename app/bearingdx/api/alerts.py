@@ -41,7 +41,8 @@ def acknowledge_alert(service: TheService, alert: str, given: Acknowledgement | 
 def close_alert(service: TheService, alert: str, given: Closing | None = None) -> Alert:
     """Close it. With `found`, its recording becomes a labelled upload of the condition that answered.
 
-    It closes even where no upload can be made. `outcome` then says why, and it can be closed again with more.
+    It closes even where no upload can be made. `outcome` then says why. Close it again to add to the finding,
+    or to correct it.
     """
     finding = alerting.Finding(**dict(given or Closing()))
     max_bytes = service.store.settings.max_condition_bytes

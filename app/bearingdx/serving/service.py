@@ -14,7 +14,6 @@ from bearingdx.diagnosis.bearings import Bearing
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.jobs.queue import JobQueue
 from bearingdx.serving.batching import Batcher
-from bearingdx.serving.classifiers import Classifiers
 from bearingdx.serving.metrics import Metrics
 from bearingdx.serving.routing import RoutingTable, completed
 from bearingdx.serving.workload import INLINE_BYTES, Workload
@@ -30,7 +29,7 @@ class Service:
     def __init__(self, store: Store, routing: RoutingTable) -> None:
         self.store = store
         self.routing = routing
-        self.classifiers = Classifiers(store)
+        self.classifiers = routing.classifiers
         self.queue = JobQueue(store)
         self.workload = Workload()
         self._batcher = Batcher()
