@@ -12,7 +12,7 @@ from bearingdx.core.errors import InvalidInput
 from bearingdx.core.simulation import simulate
 from bearingdx.readers.manifest import read_manifest
 from bearingdx.store import models
-from bearingdx_training.scorecard import evaluate
+from bearingdx_training.evaluation.scorecard import evaluate
 
 MARKUP = "<b>fast</b></script>"
 

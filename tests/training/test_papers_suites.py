@@ -11,7 +11,7 @@ from tests.training.bench import source_of
 from bearingdx.core.errors import InvalidInput
 from bearingdx_training.benchmarks import default, runner
 from bearingdx_training.benchmarks.papers import dae_mkmmd, multiscale_jmmd
-from bearingdx_training.benchmarks.papers.experiments import DefaultCase, Experiment
+from bearingdx_training.benchmarks.papers.experiments import Experiment
 from bearingdx_training.benchmarks.papers.protocols import Noisy, Overlapping, PaperTransfer
 from bearingdx_training.benchmarks.papers.report import suite_of
 from bearingdx_training.benchmarks.papers.sources import PaperSchedules
@@ -84,10 +84,10 @@ def test_a_quick_run_scores_every_method_draws_its_figures_and_resumes(name, dat
     paper, methods = replace(PAPERS[name][0], schedules=BRIEF), PAPERS[name][1]
     monkeypatch.setattr(Dbn, "belief", BRIEF.source)
     monkeypatch.setattr("bearingdx_training.benchmarks.papers.experiments._SVM_WINDOWS", 200)
-    monkeypatch.setattr("bearingdx_training.evaluation._POINTS_A_SIDE", 20)
+    monkeypatch.setattr("bearingdx_training.evaluation.feature_map._POINTS_A_SIDE", 20)
     monkeypatch.setattr("bearingdx_training.train._BANK_WINDOWS_A_CLASS", 8)
     monkeypatch.setattr("bearingdx_training.benchmarks.rigs.SourceModel._train", lambda *_: [])
-    monkeypatch.setattr(DefaultCase, "run", lambda _: Run("default", lambda _: []))
+    monkeypatch.setattr(default.Case, "run", lambda _: Run("default", lambda _: []))
     suite, setting = suite_of(paper), Setting(data, tmp_path, True, "cpu", True)
     summary = runner.run(suite, setting, 1, lambda *_: None)
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from bearingdx.core.bundle import GRAPH_FILE, Description, read_description
 from bearingdx.core.graph import open_graph
 from bearingdx.core.recording import Recording, Signal
+from bearingdx_training.pool import Batch
 
 _CHUNK = 64
 _CONFIDENCE_BINS = 15
@@ -66,6 +68,13 @@ def calibration_error(confidence: NDArray[np.floating], right: NDArray[np.bool_]
 def windows_to_score(recording: Recording, window: int) -> Signal:
     """A view of them, a quarter of a window apart: (windows, points)."""
     return np.lib.stride_tricks.sliding_window_view(recording.signal, window)[:: window // 4]
+
+
+def scored_windows(recordings: Sequence[Recording], model: Description) -> Batch:
+    """The windows that `score` scores, with their classes."""
+    pieces = [torch.tensor(windows_to_score(each, model.window)) for each in recordings]
+    labels = torch.tensor([model.class_index(str(each.label)) for each in recordings])
+    return Batch(torch.cat(pieces), labels.repeat_interleave(torch.tensor([len(each) for each in pieces])))
 
 
 def score(bundle: Path, recordings: Sequence[Recording]) -> Scores:

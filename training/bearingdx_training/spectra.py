@@ -40,9 +40,7 @@ class BandPower(nn.Module):
 class Colour(nn.Module):
     """The log spectrum of standardised windows, relative to its mean: (batch, points) to (batch, bands)."""
 
-    def __init__(
-        self,
-    ) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.power = BandPower(COLOUR_FRAME, COLOUR_FRAME // 2)
         self.bands = self.power.bands

@@ -38,7 +38,7 @@ def evaluate(
         if model not in known:
             raise models.not_found(model, known)
         bundle = bundles.local_folder(store, known[model].bundle_digest)
-        from bearingdx_training import scorecard
+        from bearingdx_training.evaluation import scorecard
 
         card = scorecard.evaluate(bundle, model, rows, whole, out and out / "report.html")
     if out:

@@ -35,7 +35,7 @@ class Case:
 
     @property
     def work(self) -> str:
-        return self.transfer.rig.name + (f", k={self.transfer.noise:g}" if self.transfer.noise else "")
+        return self.transfer.work
 
     @property
     def form(self) -> str:

@@ -1,6 +1,7 @@
 """The public test rigs, and the transfers between their conditions."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import permutations
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bearingdx.core.recording import Recording
+from bearingdx.core.recording import Recording, Signal
 from bearingdx.readers.manifest import read_manifest
 from bearingdx.readers.source import Source, load_source
 from bearingdx_training.benchmarks.runner import Row, Run, Setting, file_name
@@ -55,15 +56,24 @@ class Transfer:
     def __str__(self) -> str:
         return f"{self.source} to {self.target}"
 
+    @property
+    def work(self) -> str:
+        """The rig, with the noise."""
+        return self.rig.name + (f", k={self.noise:g}" if self.noise else "")
+
     def target_recordings(self, data: Path, seed: int) -> Source:
         """Its training part may be uploaded without labels; its held-back part only scores."""
-        clean = recordings_at(data, self.rig, self.target)
-        rng = np.random.default_rng([seed, zlib.crc32(self.target.encode())])
+        return self._noisy(data, np.std, self._rng(seed))
 
+    def _rng(self, seed: int) -> np.random.Generator:
+        return np.random.default_rng([seed, zlib.crc32(self.target.encode())])
+
+    def _noisy(self, data: Path, sigma: Callable[[Signal], np.floating], rng: np.random.Generator) -> Source:
         def noisy(each: Recording) -> Recording:
-            noise = self.noise * each.signal.std() * rng.standard_normal(len(each.signal), dtype=np.float32)
+            noise = self.noise * sigma(each.signal) * rng.standard_normal(len(each.signal), dtype=np.float32)
             return replace(each, signal=each.signal + noise)
 
+        clean = recordings_at(data, self.rig, self.target)
         return replace(
             clean, training=tuple(map(noisy, clean.training)), held_back=tuple(map(noisy, clean.held_back))
         )

@@ -14,12 +14,11 @@ from bearingdx.core.adaptation import AdaptationRequest
 from bearingdx.core.bundle import Description, Frozen
 from bearingdx_training.adaptation.task import Task
 from bearingdx_training.adaptation.uploads import Uploads, gather
-from bearingdx_training.benchmarks.default import Case
 from bearingdx_training.benchmarks.mixes import uploads_of
 from bearingdx_training.benchmarks.papers.protocols import Noisy, PaperTransfer
 from bearingdx_training.benchmarks.papers.sources import PaperSchedules, Pretrained
 from bearingdx_training.benchmarks.runner import Row, Run, Setting, file_name
-from bearingdx_training.evaluation import FeatureMap, feature_map, scored_windows
+from bearingdx_training.evaluation.feature_map import FeatureMap, feature_map
 from bearingdx_training.loop import Curves, silent
 from bearingdx_training.methods import METHODS
 from bearingdx_training.methods.mk_mmd import Matching
@@ -28,7 +27,7 @@ from bearingdx_training.model import Model
 from bearingdx_training.networks.base import Network, Output
 from bearingdx_training.observation import embed, observe
 from bearingdx_training.pool import Batch, Pool
-from bearingdx_training.scoring import Scores
+from bearingdx_training.scoring import Scores, scored_windows
 
 _SVM_WINDOWS = 4800
 
@@ -159,12 +158,3 @@ class Experiment:
 
     def _details_file(self, setting: Setting) -> Path:
         return setting.out / "details" / f"{file_name(self.key)}.json"
-
-
-class DefaultCase(Case):
-    """The default network and method, gate included, on a paper's task."""
-
-    @property
-    def work(self) -> str:
-        assert isinstance(self.transfer, PaperTransfer)
-        return self.transfer.work

@@ -1,6 +1,5 @@
 """How a paper's target is made noisy, and how it is divided into uploads and test windows."""
 
-import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -12,7 +11,7 @@ from torch import Tensor
 from bearingdx.core.recording import Recording
 from bearingdx.readers.source import Source
 from bearingdx_training.augmentation import Augmentation
-from bearingdx_training.benchmarks.rigs import Transfer, recordings_at
+from bearingdx_training.benchmarks.rigs import Transfer
 from bearingdx_training.spectra import standardise
 
 Sigma = Literal["deviation", "variance"]
@@ -63,25 +62,16 @@ class PaperTransfer(Transfer):
 
     @property
     def work(self) -> str:
-        """The rig, with the noise."""
-        noise = f", k={self.noise:g}" if self.noise else ""
-        return self.rig.name + noise + (", variance" if self.sigma == "variance" else "")
+        return super().work + (", variance" if self.sigma == "variance" else "")
 
     @property
     def protocol(self) -> str:
         return "paper" if self.overlapping else "ours"
 
     def target_recordings(self, data: Path, seed: int) -> Source:
-        rng = np.random.default_rng([seed, zlib.crc32(self.target.encode())])
-
-        def noisy(each: Recording) -> Recording:
-            noise = self.noise * each.signal.var() * rng.standard_normal(len(each.signal), dtype=np.float32)
-            return replace(each, signal=each.signal + noise)
-
+        rng = self._rng(seed)
         if self.sigma == "variance":
-            clean = recordings_at(data, self.rig, self.target)
-            early, late = (tuple(map(noisy, part)) for part in (clean.training, clean.held_back))
-            target = replace(clean, training=early, held_back=late)
+            target = self._noisy(data, np.var, rng)
         else:
             target = super().target_recordings(data, seed)
         return self.overlapping.divide(target, rng) if self.overlapping else target

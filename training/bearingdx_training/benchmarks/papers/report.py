@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from bearingdx_training import figures
 from bearingdx_training.benchmarks.papers.experiments import Experiment
 from bearingdx_training.benchmarks.papers.suite import DEFAULT, Paper, tidy
 from bearingdx_training.benchmarks.runner import Setting, Suite, markdown
-from bearingdx_training.page import Section, write_page
+from bearingdx_training.evaluation import figures
+from bearingdx_training.evaluation.page import Section, write_page
 
 
 def suite_of(paper: Paper) -> Suite:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from bearingdx_training.benchmarks.default import SEEDS
-from bearingdx_training.benchmarks.papers.experiments import DefaultCase, Entry, Experiment
+from bearingdx_training.benchmarks.default import SEEDS, Case
+from bearingdx_training.benchmarks.papers.experiments import Entry, Experiment
 from bearingdx_training.benchmarks.papers.protocols import Overlapping, PaperTransfer
 from bearingdx_training.benchmarks.papers.sources import PaperSchedules
 from bearingdx_training.benchmarks.runner import Run, Setting
@@ -66,7 +66,7 @@ class Paper:
     def plan(self, setting: Setting) -> list[list[Run]]:
         experiments = self.experiments(setting)
         ours = [each for each in experiments if each.entry == self.own and not each.transfer.overlapping]
-        cases = [DefaultCase(each.transfer, each.seed) for each in ours]
+        cases = [Case(each.transfer, each.seed) for each in ours]
         sources = [each.source.run() for each in experiments] + [each.model.run() for each in cases]
         runs = [each.run() for each in experiments] + [each.run() for each in cases]
         return [list({each.key: each for each in sources}.values()), runs]

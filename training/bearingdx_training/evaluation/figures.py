@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 from plotly.colors import qualitative
 
-from bearingdx_training.evaluation import FeatureMap
+from bearingdx_training.evaluation.feature_map import FeatureMap
 from bearingdx_training.loop import Curves
 
 ABOUT_CONFUSION = "Each row is a true class, and shows the per cent of its windows given each class."

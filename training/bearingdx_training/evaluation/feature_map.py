@@ -1,14 +1,10 @@
-"""Labelled windows to score a network on, and a map of its features."""
-
-from collections.abc import Sequence
+"""A network's features on two axes, source beside target."""
 
 import torch
 from sklearn.manifold import TSNE
 
-from bearingdx.core.bundle import Description, Frozen
-from bearingdx.core.recording import Recording
+from bearingdx.core.bundle import Frozen
 from bearingdx_training.pool import Batch
-from bearingdx_training.scoring import windows_to_score
 
 _POINTS_A_SIDE = 250
 
@@ -20,13 +16,6 @@ class FeatureMap(Frozen):
     y: list[float]
     labels: list[int]
     from_source: list[bool]
-
-
-def scored_windows(recordings: Sequence[Recording], model: Description) -> Batch:
-    """The windows that `score` scores, with their classes."""
-    pieces = [torch.tensor(windows_to_score(each, model.window)) for each in recordings]
-    labels = torch.tensor([model.class_index(str(each.label)) for each in recordings])
-    return Batch(torch.cat(pieces), labels.repeat_interleave(torch.tensor([len(each) for each in pieces])))
 
 
 def feature_map(source: Batch, target: Batch) -> FeatureMap:
