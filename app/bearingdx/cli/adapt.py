@@ -2,13 +2,13 @@
 
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bearingdx.cli.options import Channel, Device, Json, Name, Rpm, SampleRate, Seed
-from bearingdx.cli.progress import progress_bar
+from bearingdx.cli.options import Channel, Device, Json, Label, Method, Name, Rpm, SampleRate, Seed
 from bearingdx.core.errors import BearingdxError, TooLarge
+from bearingdx.progress import progress_bar
 
 if TYPE_CHECKING:
     from bearingdx.core.bundle import Description
@@ -22,11 +22,11 @@ def adapt(
         list[Path] | None,
         typer.Argument(help="Unlabelled recordings of the new condition. With --rpm, none will do."),
     ] = None,
-    method: Annotated[Literal["auto", "jmmd", "mk-mmd"], typer.Option(help="How to adapt.")] = "auto",
+    method: Method = "auto",
     sample_rate: SampleRate = None,
     rpm: Rpm = None,
     channel: Channel = None,
-    label: Annotated[str | None, typer.Option(help="The class of all the files, where it is known.")] = None,
+    label: Label = None,
     seed: Seed = 0,
     device: Device = "auto",
     as_json: Json = False,

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from bearingdx.cli.options import Device
-from bearingdx.cli.progress import progress_bar
 from bearingdx.core.errors import InvalidInput
+from bearingdx.progress import progress_bar
 
 SUITES = {
     "default": "bearingdx_training.benchmarks.default:SUITE",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bearingdx.cli.progress import progress_bar
+from bearingdx.progress import progress_bar
 
 if TYPE_CHECKING:
     from bearingdx.store.database import Store

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,6 +9,9 @@ SampleRate = Annotated[
 ]
 Rpm = Annotated[float | None, typer.Option(help="The shaft's speed.")]
 Channel = Annotated[str | None, typer.Option(help="The channel's name or number, in a file of several.")]
+Label = Annotated[str | None, typer.Option(help="The class of all the files, where it is known.")]
+Method = Annotated[Literal["auto", "jmmd", "mk-mmd"], typer.Option(help="How to adapt.")]
+"""As in `core.adaptation`, which is too slow to import for `--help`."""
 Name = Annotated[str, typer.Option(help="The new model's name.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same weights.")]
 Device = Annotated[str, typer.Option(help="cpu, cuda or cuda:N. The default takes CUDA where there is one.")]

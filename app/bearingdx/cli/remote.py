@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from bearingdx.cli.options import Channel, Json, Rpm, SampleRate, Seed
+from bearingdx.cli.options import Channel, Json, Label, Method, Rpm, SampleRate, Seed
 from bearingdx.core.errors import InvalidInput, NotFound, TooLarge
+from bearingdx.progress import progress_bar
 
 if TYPE_CHECKING:
     from bearingdx.api.schemas import Condition
@@ -41,13 +42,11 @@ def upload(
     sample_rate: SampleRate = None,
     rpm: Rpm = None,
     channel: Channel = None,
-    label: Annotated[str | None, typer.Option(help="The class of all the files, where it is known.")] = None,
+    label: Label = None,
     url: Url = None,
     key: Key = None,
 ) -> None:
     """Upload recordings to a condition. A file that is refused is named, and the others still go."""
-    from bearingdx.cli.progress import progress_bar
-
     files, refused = [file for path in paths for file in _files_in(path)], 0
     if not files:
         raise InvalidInput("There are no files in those folders.")
@@ -73,7 +72,7 @@ def upload(
 @app.command()
 def adapt(
     condition: ConditionId,
-    method: Annotated[Literal["auto", "jmmd", "mk-mmd"], typer.Option(help="How to adapt.")] = "auto",
+    method: Method = "auto",
     activate: Annotated[bool, typer.Option(help="Have the result answer, if it passes its checks.")] = True,
     wait: Annotated[bool, typer.Option(help="Wait for the job, and show its report.")] = True,
     seed: Seed = 0,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bearingdx.cli.options import Conditions, Device, Name, Seed
-from bearingdx.cli.progress import progress_bar
+from bearingdx.progress import progress_bar
 
 
 def train(

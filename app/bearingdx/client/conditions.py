@@ -1,16 +1,14 @@
 """The client's calls on conditions, uploads, jobs and versions."""
 
 import time
+from contextlib import nullcontext
 from typing import Unpack
-
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import Progress
 
 from bearingdx.api.schemas import Condition, Job, JobSummary, Page, Upload, Version
 from bearingdx.client.connection import About, Connection, Source, path_of
 from bearingdx.core.adaptation import Method
 from bearingdx.core.errors import TrainingFailed, Unavailable
+from bearingdx.progress import progress_bar
 from bearingdx.store.states import UNFINISHED, JobState
 
 _POLL_S = 0.5
@@ -68,9 +66,7 @@ class ConditionCalls(Connection):
         A service that is away for up to a minute, as in a restart, is waited for.
         """
         started = heard = time.monotonic()
-        console = Console(stderr=True)
-        with Progress(console=console, transient=True, disable=not (progress and console.is_terminal)) as bar:
-            task = bar.add_task("", total=1)
+        with progress_bar("", passing=True) if progress else nullcontext() as on_progress:
             while True:
                 try:
                     seen, heard = self.job(job), time.monotonic()
@@ -82,7 +78,8 @@ class ConditionCalls(Connection):
                         return seen
                     if seen.state not in UNFINISHED:
                         raise TrainingFailed(seen.message or seen.state, field="job", got=seen.state)
-                    bar.update(task, completed=seen.progress, description=escape(seen.message or seen.stage))
+                    if on_progress:
+                        on_progress(seen.progress, seen.message or seen.stage)
                 if time.monotonic() - started > timeout_s:
                     raise TimeoutError(f"The job has not ended in {timeout_s:g} s. It goes on.")
                 time.sleep(_POLL_S)

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(stage: str) -> Iterator[Callable[[float, str], None]]:
+def progress_bar(stage: str, *, passing: bool = False) -> Iterator[Callable[[float, str], None]]:
+    """A `passing` one shows only on a terminal, and leaves nothing behind."""
     from rich import progress
     from rich.console import Console
 
@@ -15,6 +16,8 @@ def progress_bar(stage: str) -> Iterator[Callable[[float, str], None]]:
         progress.TaskProgressColumn(),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(*columns, console=Console(stderr=True)) as bar:
+    console = Console(stderr=True)
+    hidden = passing and not console.is_terminal
+    with progress.Progress(*columns, console=console, transient=passing, disable=hidden) as bar:
         task = bar.add_task(stage, total=1)
         yield lambda done, stage: bar.update(task, completed=done, description=stage)
