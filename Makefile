@@ -16,8 +16,9 @@ demo: install
 stop:
 	$(BIN)/bearingdx demo --home .demo --stop
 
+# Two at a time, as training leaves half the cores free. Stealing keeps the order, and so the shared servers.
 test: install
-	$(BIN)/pytest $(PYTEST_ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(PYTEST_ARGS)
 
 lint: install
 	$(BIN)/ruff check

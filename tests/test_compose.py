@@ -1,10 +1,12 @@
-"""What the Compose file promises can be read off it."""
+"""What the Compose file and the images promise can be read off their files."""
 
+import re
 from pathlib import Path
 
 import yaml
 
-SERVICES = yaml.safe_load((Path(__file__).parents[1] / "docker-compose.yml").read_text())["services"]
+ROOT = Path(__file__).parents[1]
+SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 
 
 def test_only_the_api_is_published_and_on_loopback_by_default():
@@ -18,3 +20,12 @@ def test_it_carries_no_secret():
         for name, value in service["environment"].items():
             assert value is None or not ("PASSWORD" in name or "SECRET" in name)
     assert "//bearingdx@" in SERVICES["api"]["environment"]["BEARINGDX_DATABASE_URL"]
+
+
+def test_the_workers_image_takes_the_projects_torch():
+    """With another, pip would replace the CPU build by several GB of CUDA."""
+    image, project = (
+        re.findall(r"torch==[\d.]+", (ROOT / each).read_text())
+        for each in ("docker/Dockerfile", "pyproject.toml")
+    )
+    assert image == project != []
