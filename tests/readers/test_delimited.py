@@ -5,7 +5,6 @@ import pytest
 from tests.readers.samples import RATE_HZ, SIGNAL, csv, holds_signal, read
 
 from bearingdx.core.errors import InvalidInput, TooLarge
-from bearingdx.readers import delimited
 
 GERMAN = csv("{t:.9f};{x};{y}", "Zeit;x;y\n", ",")
 
@@ -91,10 +90,26 @@ def test_stamps_may_pass_midnight():
     assert read("".join(f"{t},{x}\n" for t, x in zip(times, SIGNAL, strict=False))).sample_rate_hz == 10
 
 
+@pytest.mark.parametrize("stamp", ["2024-03-01T10:{:02}", "01/03/2024 9:{:02}", "1 März 2024 10:{:02}"])
+def test_two_fields_after_a_date_are_hours_and_minutes(stamp):
+    text = "".join(f"{stamp.format(n // 120)};{SIGNAL[n % 300]}\n" for n in range(600))
+    assert read(text).sample_rate_hz == 2
+
+
+@pytest.mark.parametrize(("cell", "came"), [("", "an empty cell"), ("später", "'später'")])
+def test_a_row_without_its_stamp_is_refused_with_its_line(cell, came):
+    lines = csv("2024-03-01 10:00:{t:09.6f},{x}", "time,x\n").splitlines()
+    lines[50:50] = ["", ","]
+    assert holds_signal(read("\n".join([*lines, "End of data"])))
+    lines[99] = f"{cell},0.5"
+    with pytest.raises(InvalidInput, match=f"Line 100 has {came}"):
+        read("\n".join(lines))
+
+
 @pytest.mark.parametrize("cell", ["NaN", "inf", "", "oops", "#N/A", "1.2.3"])
 @pytest.mark.parametrize("line", [2, 3, 150, 300])
 def test_a_bad_cell_is_refused_with_its_line_but_only_in_the_chosen_channel(cell, line, monkeypatch):
-    monkeypatch.setattr(delimited, "_PIECE_CELLS", 128)
+    monkeypatch.setattr("bearingdx.readers.text.BLOCK_CHARACTERS", 1024)
     rows = [row.split(",") for row in csv().splitlines()]
     rows[line - 1][2] = cell
     text = "\n".join(map(",".join, rows))
@@ -144,7 +159,8 @@ def test_commas_that_may_mean_two_things_are_not_guessed_at():
     with pytest.raises(InvalidInput, match="two columns, or one number"):
         read("12,5\n3,25\n7,75\n")
     assert read("a,b\n12,5\n3,25\n7,75\n", channel="b").signal.tolist() == [5, 25, 75]
-    assert read("a\n12,5\n3,25\n7,75\n").signal.tolist() == [12.5, 3.25, 7.75]
+    assert read("a\n12,5\n3,05\n7,75\n").signal.tolist() == pytest.approx([12.5, 3.05, 7.75])
+    assert read("a\n12,5\n3\n7,75\n").signal.tolist() == [12.5, 3, 7.75]
     with pytest.raises(InvalidInput, match="thousands"):
         read("a;b\n1,234;5\n987;3\n2,100;9\n", channel="a")
     assert read("a;b\n1.234,5;5\n987,0;3\n", channel="a").signal.tolist() == [1234.5, 987]
@@ -167,6 +183,18 @@ def test_columns_of_three_digits_are_not_one_grouped_number(head, row):
     assert read(text, channel="1").signal.tolist() == COUNTS[:, 1].tolist()
     with pytest.raises(InvalidInput, match="channels"):
         read(text)
+
+
+@pytest.mark.parametrize("title", ["Pump 3\n", "counts\n", "Plant A\nPump 3\n\n", "300\n", "x,y\nPump 3\n"])
+@pytest.mark.parametrize("divisor", [1, 7, 100])
+def test_one_cell_above_two_columns_of_counts_does_not_make_them_one(title, divisor):
+    counts = COUNTS // divisor
+    lines = [f"{x},{y}\n" for x, y, _ in counts]
+    for rows in (lines, [*lines[:99], "512\n", *lines[99:], "3"]):
+        with pytest.raises(InvalidInput, match="two columns, or one number"):
+            read(title + "".join(rows))
+    numbered = read(title + "".join(f"{n},{y}\n" for n, y in enumerate(counts[:, 1])))
+    assert numbered.signal.tolist() == counts[:, 1].tolist()
 
 
 @pytest.mark.parametrize("row", ["{:,}\n", '"{:,}"\n'])

@@ -1,5 +1,6 @@
 """TDMS, UFF and LVM."""
 
+import io
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from tests.readers.samples import RATE_HZ, TIME_S, holds_signal, lvm, read, tdms, uff
 
 from bearingdx.core.errors import InvalidInput
-from bearingdx.readers import isolation
+from bearingdx.readers import isolation, loading
 
 
 def test_tdms_takes_the_rate_from_a_time_channel():
@@ -52,6 +53,14 @@ def test_lvm_segments_are_joined_only_where_no_time_lies_between():
     with pytest.raises(InvalidInput, match=r"x \(segment 1\).*x \(segment 2\)"):
         read(lvm(starts=(0, 100, 900)), channel="x")
     assert len(read(lvm(starts=(0, 100, 900)), channel="x (segment 1)").signal) == 200
+
+
+@pytest.mark.parametrize("block", [1, 50, 1000])
+def test_lvm_reads_the_same_wherever_its_blocks_end(block, monkeypatch):
+    monkeypatch.setattr("bearingdx.readers.text.BLOCK_CHARACTERS", block)
+    content = lvm(starts=(0, 100, 200)).replace(b"\n\t0.1", b"\n\t\t\n\n\t0.1").replace(b".", b",")
+    content = content.replace(b"X_Columns", b"Decimal_Separator\t,\nX_Columns")
+    assert holds_signal(loading.load(io.BytesIO(content.rstrip()), "x", None, None))
 
 
 def test_a_rounded_lvm_step_gives_way_to_a_rate_that_rounds_to_it():

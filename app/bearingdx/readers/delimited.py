@@ -16,14 +16,22 @@ from bearingdx.readers import names, stamps
 from bearingdx.readers.channels import Channel, Samples
 from bearingdx.readers.layout import NOT_FINITE, Column, Layout, find_layout
 from bearingdx.readers.limits import MAX_CHANNELS, check_limit
-from bearingdx.readers.text import GROUPED, HEAD_BYTES, MAX_HEADER_LINES, open_text, plain_number, split
+from bearingdx.readers.text import (
+    BLOCK_CHARACTERS,
+    GROUPED,
+    HEAD_BYTES,
+    MAX_HEADER_LINES,
+    blocks,
+    line_ends,
+    open_text,
+    plain_number,
+    split,
+)
 from bearingdx.readers.timing import Clock, rate_from_step
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_PIECE_CELLS = 2**17
-"""While pandas turns one piece's text cells into objects, no other thread runs."""
 _FOOTER_LINES = 20
 _STUDIED_CHARACTERS = 1000
 _RATE_COLUMN = re.compile(rf"(?:{names.RATE})(?:[ _(\[]*hz[)\]]?)?", re.IGNORECASE)
@@ -112,7 +120,7 @@ def _read_columns(
     with open_text(file) as text:
         most_rows = _count_lines(text, layout)
         values, ticks = np.empty(most_rows, np.float32), np.empty(most_rows if time else 0)
-        for piece in _pieces(text, layout):
+        for piece in _pieces(text, layout, time.position if time and time.first is None else None):
             numbers = _numbers(piece[signal.position], layout.decimal)
             good = np.isfinite(numbers)
             if time:
@@ -149,8 +157,8 @@ def _read_columns(
 def _count_lines(text: TextIO, layout: Layout) -> int:
     """Counting lines is far quicker than parsing them, so a file past the limit is refused on that."""
     lines = 0
-    while piece := text.read(2**22):
-        ends = _line_ends(piece)
+    while piece := text.read(BLOCK_CHARACTERS):
+        ends = line_ends(piece)
         lines += ends
         if lines > MAX_POINTS + layout.skipped + _FOOTER_LINES:
             check_length(lines)
@@ -160,13 +168,11 @@ def _count_lines(text: TextIO, layout: Layout) -> int:
     return lines + 1
 
 
-def _line_ends(text: str) -> int:
-    """Several times faster than `str.count`, which would take a sixth of a file's time."""
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
+def _pieces(text: TextIO, layout: Layout, stamped: int | None) -> Iterator["pd.DataFrame"]:
+    """The table's rows that are not empty or comments, indexed by their line in the file.
 
-
-def _pieces(text: TextIO, layout: Layout) -> Iterator["pd.DataFrame"]:
-    """The table's rows that are not empty or comments, indexed by their line in the file."""
+    The column at `stamped` is left as bytes.
+    """
     import pandas as pd
 
     for _ in range(layout.skipped):
@@ -176,8 +182,8 @@ def _pieces(text: TextIO, layout: Layout) -> Iterator["pd.DataFrame"]:
     # Each piece starts with a full row of our own. pandas would take a first row that is too long as an
     # index, or cut it short, where it must refuse it.
     ruler = layout.separator.join(map(str, range(layout.width + 1))) + "\n"
-    while block := text.read(8 * _PIECE_CELLS) + text.readline():
-        rows = _line_ends(block)
+    for block in blocks(text):
+        rows = line_ends(block)
         if "#" in block:
             block = re.sub(r"(?m)^#(?![A-Z/0]+[!?]?(?:\W|$)).*", "", block)
         try:
@@ -185,6 +191,7 @@ def _pieces(text: TextIO, layout: Layout) -> Iterator["pd.DataFrame"]:
                 io.BytesIO((ruler + "\n" + block).encode()),
                 sep=separator,
                 decimal=layout.decimal,
+                dtype=None if stamped is None else {str(stamped): stamps.CELL},
                 skipinitialspace=True,
                 skip_blank_lines=False,
                 keep_default_na=False,
@@ -198,7 +205,11 @@ def _pieces(text: TextIO, layout: Layout) -> Iterator["pd.DataFrame"]:
         piece.index = pd.RangeIndex(line - 1, line - 1 + len(piece))
         if (beyond := piece[layout.width].first_valid_index()) is not None:
             raise _too_wide(layout, int(str(beyond)))
-        yield piece.dropna(how="all")
+        present = piece.notna().to_numpy().copy(order="F")
+        if stamped is not None:
+            present[:, stamped] = np.asarray(piece[stamped], stamps.CELL) != b""
+        filled = present.any(axis=1)
+        yield piece[1:] if filled[1:].all() else piece[filled]
         line += rows
 
 
@@ -235,7 +246,8 @@ def _stated(layout: Layout, key: str, units: dict[str, float]) -> float | None:
 
 
 def _hole(layout: Layout, signal: Column, line: int, cell: object) -> InvalidInput:
-    came = "an empty cell" if cell != cell else repr(str(cell)[:40])
+    cell = stamps.text_of(cell) if isinstance(cell, bytes) else cell
+    came = "an empty cell" if cell != cell or cell == "" else repr(str(cell)[:40])
     return InvalidInput(
         f"Line {line:,} has {came} where channel {signal.name[:80]!r} needs a finite number"
         f"{' with a decimal comma' if layout.decimal == ',' else ''}.",

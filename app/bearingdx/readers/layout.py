@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 from statistics import median_low
 
@@ -19,6 +20,7 @@ NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity|∞|n/?a|null|none|#[\w/]+[!?]?
 
 _STUDIED_ROWS = 64
 _LONGEST_VALUE = 100
+_TO_ONES = str.maketrans("23456789", "1" * 8)
 _DRESSED_NUMBER = re.compile(r"\([\d.,]+\)|[\d.,]+-|[-+]?\d+([.,]\d+ ?| )[^\W\d]{1,3}(/s.{0,2})?")
 _UNIT_CELL = re.compile(r"[(\[].*[)\]]|[mµμunk]?[sgv]|secs?|volts?|pa|rpm|counts?|.{1,2}/s.{0,2}|-", re.I)
 
@@ -80,8 +82,12 @@ def _kind(cell: str) -> str:
     """n for a number, s for a time stamp, t for text, and a space for nothing."""
     if not cell:
         return " "
-    if len(cell) > _LONGEST_VALUE:
-        return "t"
+    # Only a zero differs from the other digits here, so the cells of a column come to a few forms.
+    return "t" if len(cell) > _LONGEST_VALUE else _kind_of_form(cell.translate(_TO_ONES))
+
+
+@lru_cache(maxsize=1024)
+def _kind_of_form(cell: str) -> str:
     if STAMP.fullmatch(cell):
         return "s"
     is_number = _looks_numeric(cell) and _is_one_number(cell)
@@ -178,14 +184,18 @@ def _are_two_columns(lines: list[str]) -> bool:
         return False
     if any(_kind(row) == "t" for row in rows):
         return True
-    above = lines[: [line.strip() for line in lines].index(rows[0])]
-    if above:
-        return _shape(split(above[-1], ",")) == "tt"
+    start = [line.strip() for line in lines].index(rows[0])
+    if start and _shape(split(lines[start - 1], ",")) == "tt":
+        return True
+    # A spreadsheet writes 12,0 as 12.
+    if 32 * sum(_shape(split(line, ",")) == "n" for line in lines[start:-1]) > len(rows):
+        return False
     if names.is_ramp(np.array([float(row.partition(",")[0]) for row in rows])):
         return True
+    # One cell above them settles nothing: it may be a title as well as a heading.
     raise InvalidInput(
         f"A row such as {rows[0][:40]!r} may be two columns, or one number with a decimal comma. "
-        "Add a header row, or use decimal points.",
+        "If two, name both in a header row. If one, use decimal points.",
         field="file",
     )
 

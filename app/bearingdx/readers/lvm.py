@@ -5,10 +5,11 @@ NumPy's parser, since lvm_read keeps every cell as a Python object and turns a d
 """
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,10 +18,12 @@ from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import check_length
 from bearingdx.readers.channels import Channel, Samples
 from bearingdx.readers.limits import MAX_CHANNELS, MAX_VARIABLES, check_limit
-from bearingdx.readers.text import MAX_HEADER_LINES, open_text
+from bearingdx.readers.text import MAX_HEADER_LINES, blocks, line_ends, open_text
 from bearingdx.readers.timing import RATE_TOLERANCE, Clock, rate_from_step
 
 _DAY_S = 86_400
+_EMPTY_LINE = re.compile(r"\n[\t, ]*(?=\n)")
+_LINE_OF_WORDS = re.compile(r"\n([A-Za-z*].*)")
 
 
 @dataclass
@@ -30,7 +33,9 @@ class _Segment:
     text: str
     fields: dict[str, Any]
     separator: str
-    first_line: int
+    start: int
+    stop: int
+    """Its rows are these of the file's `_stretches`."""
     rows: int = 0
 
     def field(self, key: str, column: int) -> Any:
@@ -65,23 +70,32 @@ def _segments(file: BinaryIO) -> list[_Segment]:
     segments: list[_Segment] = []
     header: list[str] = []
     opening: list[str] = []
-    with open_text(file) as lines:
-        for number, line in enumerate(lines):
-            if segments and not header and not line.startswith(("Channels", "***")):
-                segments[-1].rows += bool(line.strip("\t, \n"))
-            elif line.startswith("X_Value"):
-                separator = line[len("X_Value")]
-                start = max(at for at, text in enumerate(header) if text.startswith("Channels"))
-                opening = opening or [text for text in header if text.startswith("Decimal_Separator")]
-                fields = lvm_read.read_lines([*opening, "\n", *header[start:], line], separator)[0]
-                fields["columns"] = [name.strip() for name in line.split(separator)]
-                segments.append(_Segment("".join(header), fields, separator, number + 1))
-                check_limit(len(segments), MAX_VARIABLES, "segments")
-                header = []
-            elif line.strip("\t, \n"):
-                header.append(line.rstrip(" \n") + "\n")
-                check_limit(len(header), MAX_HEADER_LINES, "lines of header")
+    for number, stretch in enumerate(_stretches(file)):
+        if segments and not header and not stretch.startswith(("Channels", "***")):
+            segments[-1].stop = number + 1
+            segments[-1].rows += line_ends(stretch) + 1
+        elif stretch.startswith("X_Value"):
+            line = f"{stretch}\n"
+            separator = line[len("X_Value")]
+            start = max(at for at, text in enumerate(header) if text.startswith("Channels"))
+            opening = opening or [text for text in header if text.startswith("Decimal_Separator")]
+            fields = lvm_read.read_lines([*opening, "\n", *header[start:], line], separator)[0]
+            fields["columns"] = [name.strip() for name in line.split(separator)]
+            segments.append(_Segment("".join(header), fields, separator, number + 1, number + 1))
+            check_limit(len(segments), MAX_VARIABLES, "segments")
+            header = []
+        else:
+            header += [line.rstrip(" ") + "\n" for line in stretch.split("\n")]
+            check_limit(len(header), MAX_HEADER_LINES, "lines of header")
     return [segment for segment in segments if segment.rows]
+
+
+def _stretches(file: BinaryIO) -> Iterator[str]:
+    """The lines that are not empty: alone where one starts with a word, and otherwise many at a time."""
+    with open_text(file) as text:
+        for block in blocks(text):
+            filled = _EMPTY_LINE.sub("", f"\n{block}\n")
+            yield from filter(None, (each.strip("\n") for each in _LINE_OF_WORDS.split(filled)))
 
 
 def _continues(before: _Segment, after: _Segment) -> bool:
@@ -128,9 +142,12 @@ def _load(file: BinaryIO, run: list[_Segment], column: int, x_column: int) -> Sa
 
 def _rows(file: BinaryIO, run: list[_Segment]) -> Iterator[str]:
     """The rows of the segments, with decimal points."""
-    with open_text(file) as text:
-        lines = enumerate(text)
-        for segment in run:
-            filled = (line for at, line in lines if at >= segment.first_line and line.strip("\t, \n"))
-            for line in islice(filled, segment.rows):
-                yield line if segment.separator == "," else line.replace(",", ".")
+    decimal = "." if run[0].separator == "," else ","
+    return chain.from_iterable(each.replace(decimal, ".").split("\n") for each in _stretches_of(file, run))
+
+
+def _stretches_of(file: BinaryIO, run: list[_Segment]) -> Iterator[str]:
+    stretches, passed = _stretches(file), 0
+    for segment in run:
+        yield from islice(stretches, segment.start - passed, segment.stop - passed)
+        passed = segment.stop

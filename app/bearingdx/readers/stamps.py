@@ -1,19 +1,22 @@
 """Dates and times of day in a text column, as seconds."""
 
 import re
-from typing import TYPE_CHECKING
+import unicodedata
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-if TYPE_CHECKING:
-    import pandas as pd
+CELL = "S64"
+"""The type in which a column of stamps is read: UTF-8, and no object for each."""
 
 _DATE = r"\d{1,4}[-/. ](?:\d{1,2}|[^\W\d]{3,9}\.?)[-/. ]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2},? \d{4}"
 _TIME = r"(?:(\d{1,2}):)?(\d{1,2}):(\d{2})(?:[.,:](\d+))?"
 _AFTER = r"(?: ?[AaPp]\.?[Mm]\.?)?(?: ?(?:Z|UTC|GMT|[-+]\d{2}:?\d{2}))?"
 STAMP = re.compile(rf"(?:(?:{_DATE}|\d+ days?),?[ T_]+)?{_TIME}{_AFTER}|(?!\d+\.\d{{3}}\.)(?:{_DATE})")
 
+_CLOCK = re.compile(rf"{_TIME}(?: ?([-+])(\d\d):?(\d\d))?".encode())
+_FORMS = bytes.maketrans(b"123456789", b"0" * 9)
 _HALF_DAY_S = 43_200
 
 
@@ -21,17 +24,45 @@ def has_time_of_day(cell: str) -> bool:
     return ":" in cell
 
 
-def seconds_of_day(cells: "pd.Series[str]") -> NDArray[np.float64]:
-    """NaN where a cell shows no time. The date is left out, so the order of day and month cannot mislead."""
-    import pandas as pd
+def seconds_of_day(column: ArrayLike) -> NDArray[np.float64]:
+    """NaN where a cell shows no time. The date is left out, so the order of day and month cannot mislead.
 
-    if re.match(r"\d{4}-\d\d-\d\d[ T][\d:.]+(Z|[-+][\d:]+)?$", str(cells.iloc[0])):
-        moments = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
-        return np.asarray((moments - moments.dt.normalize()).dt.total_seconds(), dtype=np.float64)
-    parts = cells.astype("str").str.extract(_TIME)
-    hours, minutes, seconds = (parts[at].astype(np.float64) for at in range(3))
-    fraction = ("0." + parts[3].fillna("0")).astype(np.float64)
-    return np.asarray(hours.fillna(0) * 3600 + minutes * 60 + seconds + fraction, dtype=np.float64)
+    Cells that differ only in their digits have one form. Each form is parsed once, and all its cells with it.
+    """
+    cells = np.asarray(column, CELL)
+    cells = cells.astype(f"S{np.strings.str_len(cells).max(initial=1)}")
+    if not cells.tobytes().isascii():
+        cells = np.array([unicodedata.normalize("NFKC", text_of(each)).encode() for each in cells.tolist()])
+    digits = cells.view(np.uint8).reshape(-1, cells.itemsize) - ord("0")
+    forms = np.frombuffer(cells.tobytes().translate(_FORMS), cells.dtype)
+    order = forms.argsort(kind="stable")
+    forms, seconds = forms[order], np.full(len(cells), np.nan)
+    starts = [0, *np.flatnonzero(forms[1:] != forms[:-1]) + 1] if len(forms) else []
+    for start, end in pairwise([*starts, len(forms)]):
+        if worth_ns := _worth_ns(forms[start]):
+            rows = order[start:end]
+            seconds[rows] = digits[rows][:, list(worth_ns)] @ np.array([*worth_ns.values()], np.int64) / 1e9
+    return seconds
+
+
+def text_of(cell: bytes) -> str:
+    return cell.decode(errors="ignore")
+
+
+def _worth_ns(form: bytes) -> dict[int, int]:
+    """What a 1 is worth at each place of the form that is a digit of the time, or of its offset from UTC."""
+    if not (found := _CLOCK.search(form)):
+        return {}
+    # Two fields are minutes and seconds on a stopwatch, but hours and minutes after a date.
+    after_a_date = not (found[1] or found[4]) and b"0" in form[: found.start()]
+    scale, sign = 60 if after_a_date else 1, 1 if found[5] == b"-" else -1
+    units_s = {1: 3600, 2: 60 * scale, 3: scale, 6: 3600 * sign, 7: 60 * sign}
+    worth_ns = {
+        at: unit_s * 10 ** (8 + found.end(field) - at)
+        for field, unit_s in units_s.items()
+        for at in range(*found.span(field))
+    }
+    return worth_ns | {at: 10 ** (8 + found.start(4) - at) for at in range(*found.span(4))[:9]}
 
 
 def unwrapped(seconds: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -8,12 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
+import numpy as np
+
 from bearingdx.core.errors import InvalidInput
 
 SEPARATORS = ("\t", ";", "|", ",", " ")
 """In the order tried: a comma may be a decimal mark, and a space may be padding."""
 MAX_HEADER_LINES = 1000
 HEAD_BYTES = 2**18
+BLOCK_CHARACTERS = 2**20
+"""While one block is decoded or searched, no other thread runs."""
 
 NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019\u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)?")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
@@ -43,6 +47,17 @@ def open_text(file: BinaryIO) -> Iterator[TextIO]:
         text.detach()
 
 
+def blocks(text: TextIO) -> Iterator[str]:
+    """The rest of the text, in whole lines."""
+    while block := text.read(BLOCK_CHARACTERS) + text.readline():
+        yield block
+
+
+def line_ends(text: str) -> int:
+    """Several times faster than `str.count`, which would take a sixth of a file's time."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
+
+
 def split(line: str, separator: str) -> list[str]:
     """One line's cells, unquoted and stripped."""
     line = line.replace("\t", " ").strip() if separator == " " else line
@@ -54,7 +69,7 @@ def plain_number(cell: str, decimal: str) -> str:
     """The cell as Python spells numbers. The other mark is dropped only where it groups thousands."""
     group = "." if decimal == "," else ","
     cell = unicodedata.normalize("NFKC", cell).strip().translate(_PLAIN)
-    if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?", cell):
+    if group in cell and re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?", cell):
         cell = cell.replace(group, "")
     return cell.replace(decimal, ".")
 

@@ -1,11 +1,6 @@
 """Universal File Format: the time records among its data sets 58 and 58b."""
 
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -23,10 +18,13 @@ _REAL = (2, 4)
 
 
 def read(file: BinaryIO) -> list[Channel]:
-    with _opened(file) as uff:
-        numbers = np.flatnonzero(np.asarray(uff.get_set_types()) == 58).tolist()
-        check_limit(len(numbers), MAX_CHANNELS, "channels")
-        headers = {number: uff.read_sets(number, header_only=True) for number in numbers}
+    """pyuff takes only a path, which the file has in the child process that reads it."""
+    import pyuff
+
+    uff = pyuff.UFF(file.name)
+    numbers = np.flatnonzero(np.asarray(uff.get_set_types()) == 58).tolist()
+    check_limit(len(numbers), MAX_CHANNELS, "channels")
+    headers = {number: uff.read_sets(number, header_only=True) for number in numbers}
     records = {number: header for number, header in headers.items() if _is_time_record(header)}
     if headers and not records:
         first = headers[numbers[0]]
@@ -39,8 +37,7 @@ def read(file: BinaryIO) -> list[Channel]:
     def load(number: int) -> Samples:
         header = records[number]
         check_length(header["num_pts"])
-        with _opened(file) as uff:
-            record = uff.read_sets(number)
+        record = uff.read_sets(number)
         values = record["data"][: header["num_pts"]]
         if len(values) < header["num_pts"]:
             raise ValueError(f"it states {header['num_pts']:,} samples but holds {len(values):,}")
@@ -57,16 +54,3 @@ def read(file: BinaryIO) -> list[Channel]:
 def _is_time_record(header: dict[str, Any]) -> bool:
     in_time = header["func_type"] == _GENERAL and header["abscissa_spec_data_type"] in _TIME_AXES
     return (in_time or header["func_type"] == _TIME_RESPONSE) and header["ord_data_type"] in _REAL
-
-
-@contextmanager
-def _opened(file: BinaryIO) -> Iterator[Any]:
-    """pyuff takes only a path."""
-    import pyuff
-
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "records.uff")
-        file.seek(0)
-        with path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        yield pyuff.UFF(str(path))
