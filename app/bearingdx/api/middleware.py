@@ -1,5 +1,6 @@
 """The limits on bodies. Plain ASGI, because anything more costs as much as a diagnosis does."""
 
+import io
 from dataclasses import dataclass
 
 from starlette.requests import ClientDisconnect, Request
@@ -27,11 +28,12 @@ def allow_body(scope: Scope, most_bytes: int, advice: str) -> None:
 
 async def read_body(request: Request, most_bytes: int, advice: str) -> bytes:
     allow_body(request.scope, most_bytes, advice)
-    chunks = []
+    # To join a long body's chunks at the end would hold up the event loop for milliseconds.
+    body = io.BytesIO()
     while (message := await request.receive())["type"] == "http.request":
-        chunks.append(message.get("body", b""))
+        body.write(message.get("body", b""))
         if not message.get("more_body"):
-            return b"".join(chunks)
+            return body.getvalue()
     raise ClientDisconnect
 
 
