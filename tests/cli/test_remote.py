@@ -1,5 +1,6 @@
 import json
 
+import httpx
 import numpy as np
 import pytest
 from tests.machines import running
@@ -8,7 +9,7 @@ from tests.toy import add_toy
 
 from bearingdx.cli.main import main
 from bearingdx.client import Client
-from bearingdx.core.errors import InvalidInput, NotFound, Unauthenticated
+from bearingdx.core.errors import BearingdxError, InvalidInput, NotFound, Unauthenticated
 
 
 @pytest.fixture(scope="module")
@@ -67,9 +68,29 @@ def test_a_key_that_is_given_goes_before_the_variables(remote):
         client.models()
 
 
-def test_the_client_refuses_a_bad_url_and_leaves_no_file_of_a_failed_download(remote, tmp_path):
-    with pytest.raises(InvalidInput, match="http://"):
-        Client("plant-server")
+@pytest.mark.parametrize("option", ["--rpm", "--sample-rate"])
+@pytest.mark.parametrize("value", ["nan", "inf", "-inf"])
+def test_an_option_that_is_no_number_is_named(remote, option, value):
+    status, _, err = remote("upload", "new", __file__, "--model", "toy", option, value)
+    assert (status, option in err) == (2, True)
+
+
+@pytest.mark.parametrize("url", ["plant-server", "http://", "http://plant.example:80000"])
+def test_the_client_refuses_a_bad_url(url):
+    with pytest.raises(InvalidInput, match="URL cannot be used"):
+        Client(url)
+
+
+def test_a_proxys_sign_in_page_is_named():
+    proxy = httpx.MockTransport(lambda _: httpx.Response(200, html="<h1>Sign in</h1>"))
+    with (
+        Client("http://plant.example", transport=proxy, trust_env=False) as client,
+        pytest.raises(BearingdxError, match=r"answer from plant\.example is not"),
+    ):
+        client.models()
+
+
+def test_a_failed_download_leaves_no_file(remote, tmp_path):
     with Client() as client, pytest.raises(NotFound):
         client.export_history("nowhere", tmp_path / "history.csv")
     assert not list(tmp_path.iterdir())

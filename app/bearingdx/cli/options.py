@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 import typer
 
 SampleRate = Annotated[
-    float | None, typer.Option("--sample-rate", metavar="HZ", help="The rate, where the file has none.")
+    float | None,
+    typer.Option("--sample-rate", metavar="HZ", min=0, max=1e7, help="The rate, where the file has none."),
 ]
-Rpm = Annotated[float | None, typer.Option(help="The shaft's speed.")]
+Rpm = Annotated[float | None, typer.Option(min=0, max=1e6, help="The shaft's speed.")]
 Channel = Annotated[str | None, typer.Option(help="The channel's name or number, in a file of several.")]
 Label = Annotated[str | None, typer.Option(help="The class of all the files, where it is known.")]
 Method = Annotated[Literal["auto", "jmmd", "mk-mmd"], typer.Option(help="How to adapt.")]

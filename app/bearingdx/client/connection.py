@@ -49,11 +49,15 @@ class Connection:
         if not (key.isascii() and key.isprintable()):
             raise InvalidInput("The key has characters that no key has. Copy it again.", field="key")
         try:
-            self._http = httpx.Client(base_url=url, timeout=timeout_s, **options)
-            if self._http.base_url.scheme not in ("http", "https"):
-                raise httpx.InvalidURL("it must start with http:// or https://")
+            base_url = httpx.URL(url)
+            if base_url.scheme not in ("http", "https") or not base_url.host:
+                raise httpx.InvalidURL("it must start with http:// or https://, and a host")
+            if not 0 <= (base_url.port or 0) < 2**16:  # The resolver would wrap it round to another.
+                raise httpx.InvalidURL(f"there is no port {base_url.port}")
         except httpx.InvalidURL as error:
             raise InvalidInput(f"The service's URL cannot be used: {error}.", field="url") from None
+        self._address = base_url.netloc.decode()
+        self._http = httpx.Client(base_url=base_url, timeout=timeout_s, **options)
         if key:
             self._http.headers["Authorization"] = f"Bearer {key}"
 
@@ -92,7 +96,14 @@ class Connection:
                 return
 
     def _ask(self, answer: type[Answer], method: str, path: str, **request: Any) -> Answer:
-        return answer.model_validate_json(self._request(method, path, **request))
+        content = self._request(method, path, **request)
+        try:
+            return answer.model_validate_json(content)
+        except ValidationError as error:
+            raise BearingdxError(
+                f"The answer from {self._address} is not one that this release of bearingdx gives. "
+                "Check the URL, and whether a proxy wants you to sign in."
+            ) from error
 
     def _download(self, path: str, file: os.PathLike[str] | str, **params: Any) -> None:
         """Streamed beside the file and then moved into place, so that a broken download leaves no file."""
@@ -116,7 +127,7 @@ class Connection:
                     raise _refusal(response)
                 yield response
         except httpx.TransportError as error:
-            raise Unavailable(f"No answer from {self._http.base_url.netloc.decode()}: {error}") from error
+            raise Unavailable(f"No answer from {self._address}: {error}") from error
 
 
 def _refusal(response: httpx.Response) -> BearingdxError:
