@@ -25,6 +25,11 @@ DATABASES = ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)]
 BEARINGDX = [sys.executable, "-m", "bearingdx"]
 WITH_STAND_IN = [sys.executable, "-P", str(Path(__file__).with_name("stand_in.py"))]
 """`bearingdx`, with a quick stand-in in the place of the training child."""
+WITHOUT_TORCH = [
+    sys.executable,
+    "-c",
+    "import sys; sys.modules['torch'] = None; from bearingdx.cli.main import main; main()",
+]
 
 
 def eventually(check, timeout_s=90):

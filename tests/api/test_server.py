@@ -1,11 +1,10 @@
 import itertools
 import platform
 import re
-import sys
 from pathlib import Path
 
 import pytest
-from tests.servers import Site
+from tests.servers import WITHOUT_TORCH, Site
 from tests.toy import add_toy
 
 from bearingdx.core.simulation import simulate
@@ -65,8 +64,7 @@ def test_threads_share_their_processes_heap(two_processes):
 
 def test_it_serves_without_torch_and_says_that_it_cannot_adapt(site):
     add_toy(site)
-    hidden = "import sys; sys.modules['torch'] = None; from bearingdx.cli.main import main; main()"
-    server = site.serve(program=[sys.executable, "-c", hidden])
+    server = site.serve(program=WITHOUT_TORCH)
     server.client.create_condition("pump", "toy", rpm=1200)
     assert server.client.diagnose(WINDOW, condition="pump").status == "healthy"
     response = server.http.post("/conditions/pump/adapt")

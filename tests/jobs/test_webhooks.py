@@ -1,25 +1,19 @@
 import base64
 import json
 import re
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from tests.machines import hour, running
-from tests.servers import eventually
+from tests.servers import WITHOUT_TORCH, eventually
 from tests.toy import add_toy
 
 from bearingdx.jobs.webhooks import sign
 
 MANUAL = Path(__file__).parents[2] / "docs" / "assets.md"
 SECRET = "a secret that only this test knows"
-WITHOUT_TORCH = [
-    sys.executable,
-    "-c",
-    "import sys; sys.modules['torch'] = None; from bearingdx.cli.main import main; main()",
-]
 
 
 class Receiver(BaseHTTPRequestHandler):
