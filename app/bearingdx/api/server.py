@@ -65,6 +65,7 @@ def run(listener: socket.socket, store: Store, processes: int, exposed: bool) ->
         factory=True,
         workers=processes,
         lifespan="on",
+        http="bearingdx.api.connections:Connection",
         ws="none",
         log_config=logs.configuration(settings.log_format, settings.log_level),
         access_log=False,
