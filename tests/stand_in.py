@@ -67,6 +67,7 @@ def train(folder):
         "serving": folder.serving.exists(),
         "niceness": os.nice(0),
         "threads": os.environ.get("OMP_NUM_THREADS"),
+        "heaps": os.environ.get("MALLOC_ARENA_MAX"),
     }
     report = Report(
         method=request.method,

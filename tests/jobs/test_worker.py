@@ -52,10 +52,31 @@ def test_a_jobs_version_answers_as_soon_as_it_has_succeeded(client, pump):
         "serving": False,
         "niceness": min(19, os.nice(0) + 10),
         "threads": os.environ.get("OMP_NUM_THREADS"),
+        "heaps": os.environ.get("MALLOC_ARENA_MAX"),
     }
     assert [each.id for each in client.jobs(pump, "succeeded")] == [job.id]
     with pytest.raises(Conflict, match="already ended"):
         client.cancel(job)
+
+
+def test_only_versions_that_answer_stay_loaded(site):
+    def await_loaded(count):
+        eventually(lambda: f"bearingdx_loaded_models {count}.0" in server.http.get("/metrics").text)
+
+    add_toy(site)
+    server = site.serve(program=WITH_STAND_IN)
+    client = server.client
+    pump = client.create_condition("pump", "toy", rpm=1200).id
+    for version in (1, 2):
+        client.wait(client.adapt(pump))
+        assert answer(client, pump) == version
+    await_loaded(2)  # With the default model.
+    client.roll_back(pump)
+    await_loaded(1)
+    assert answer(client, pump) == 1
+    await_loaded(2)
+    client.delete_condition(pump)
+    await_loaded(1)
 
 
 def test_versions_are_held_back_activated_rolled_back_and_deleted(client, pump):
