@@ -167,6 +167,33 @@ def test_assets_are_listed_worst_first(client):
     assert [each.id for each in client.assets() if each.prompt] == ["d-uncertain"]
 
 
+def test_the_list_is_searched_and_counted(server, client):
+    for name, description in {"LÜFTER 1": None, "b": "Lüfter, 100%", "c": "lufter", "d_": None}.items():
+        client.create_asset(name, description=description, model="toy")
+    client.diagnose(running(0, rpm=1800), asset="b")
+    client.diagnose(replace(at_rest(0), rpm=0), asset="c")
+    for number in range(3):
+        client.diagnose(running(number, damage=2), asset="d_", bearing="6205")
+    counts = {"alert": 1, "fault": 0, "sensor_fault": 0, "uncertain": 0, "healthy": 1, "stopped": 1, "new": 1}
+
+    def found(search, **paging):
+        page = server.http.get("/assets", params={"search": search, **paging}).json()
+        assert page["counts"] == counts
+        return [each["id"] for each in page["items"]], page["total"]
+
+    assert found(" lüfter") == (["b", "LÜFTER 1"], 2)
+    assert found("lüfter", limit=1, offset=1) == (["LÜFTER 1"], 2)
+    assert [found(each) for each in ("%", "_", "\0")] == [(["b"], 1), (["d_"], 1), ([], 0)]
+    assert found("", limit=1) == (["d_"], 4)
+
+
+def test_the_audit_of_a_path_leaves_out_those_that_only_start_alike(client):
+    for name in ("kiln", "kiln-1", "kiln0", "kiln baseline", "Kiln"):
+        client.create_asset(name)
+        client.reset_baseline(name)
+    assert [each.target for each in client.audit("/assets/kiln")] == ["/assets/kiln/baseline", "/assets/kiln"]
+
+
 def test_after_a_reset_the_baseline_is_learnt_from_later_measurements_alone(client):
     client.create_asset("a", model="toy")
     for number in range(8):

@@ -41,6 +41,21 @@ def test_the_first_asset_is_added_measured_edited_and_deleted(tab, client):
     expect(page.get_by_text("No assets yet")).to_be_visible()
 
 
+def test_many_assets_are_paged_searched_and_counted(tab, client):
+    for number in range(52):
+        client.create_asset(f"fan {number:02}")
+    page = tab.open("assets")
+    names = page.get_by_role("table").get_by_role("link")
+    expect(names).to_have_count(50)
+    tab.press("Next")
+    expect(names).to_have_text(["fan 50", "fan 51"])
+    page.get_by_label("Find an asset").fill("N 07")
+    expect(names).to_have_text(["fan 07"])
+    page.get_by_label("Find an asset").fill("pump")
+    expect(page.get_by_text("No asset matches that")).to_be_visible()
+    expect(page.locator(".tiles strong")).to_have_text(["0", "0", "0", "52"])
+
+
 def test_the_worst_comes_first_and_its_alert_is_closed_into_an_upload(tab, client):
     follow(client, "a-fan", ["normal"], model="toy")
     follow(client, "z-pump", FAILING, bearing="6205", model="cwru")

@@ -1,11 +1,12 @@
-"""What the calls on assets and alerts take. `monitoring.answers` has what they give."""
+"""What the calls on assets and alerts take. `monitoring.answers` has most of what they give."""
 
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, StrictBool
 
-from bearingdx.api.schemas import Incoming, Rate, Speed, Text
+from bearingdx.api.schemas import Incoming, Page, Rate, Speed, Text
 from bearingdx.diagnosis.bearings import Bearing
+from bearingdx.monitoring.answers import Asset
 
 _NO_NUL = r"^[^\x00]*$"
 """Postgres cannot hold that character."""
@@ -48,6 +49,11 @@ class NewAsset(AssetSettings):
 
     id: Text
     """Up to 100 printable characters, with no slash."""
+
+
+class AssetPage(Page[Asset]):
+    counts: dict[str, int]
+    """Of all assets, searched for or not: those with an unclosed `alert`, the rest by status or `new`."""
 
 
 class Acknowledgement(Incoming):

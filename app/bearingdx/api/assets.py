@@ -7,15 +7,13 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.responses import StreamingResponse
 from sqlalchemy.orm import Session
 
-from bearingdx.api.asset_schemas import AssetSettings, NewAsset
+from bearingdx.api.asset_schemas import AssetPage, AssetSettings, NewAsset
 from bearingdx.api.dependencies import Paging, TheService
-from bearingdx.api.schemas import Page
 from bearingdx.api.times import Time
 from bearingdx.monitoring import export, overview, retention
 from bearingdx.monitoring.answers import WORST_FIRST, Asset, History, Measurement, Trend
 from bearingdx.serving.service import Service
 from bearingdx.store import asset_tables, assets, measurements
-from bearingdx.store.paging import page
 
 router = APIRouter(prefix="/assets", tags=["assets"])
 
@@ -43,13 +41,18 @@ def create_asset(service: TheService, new: NewAsset, response: Response) -> Asse
 
 
 @router.get("")
-def list_assets(service: TheService, paging: Paging) -> Page[Asset]:
+def list_assets(
+    service: TheService,
+    paging: Paging,
+    search: Annotated[
+        str, Query(max_length=400, description="Only those with this in their id or description.")
+    ] = "",
+) -> AssetPage:
     """Worst first: those with an open alert, then an acknowledged one, then the rest; each by status."""
     with service.store.read() as session:
-        rows = page(session, assets.WORST_FIRST, paging.limit, paging.offset)
-        return Page(
-            items=overview.shown(session, rows.items, service.store.settings.history_days), total=rows.total
-        )
+        rows = assets.find(session, search, paging.limit, paging.offset)
+        items = overview.shown(session, rows.items, service.store.settings.history_days)
+        return AssetPage(items=items, total=rows.total, counts=overview.counts(session))
 
 
 @router.get("/{asset}")

@@ -14,6 +14,7 @@ from bearingdx.store import alerts, assets, audit, conditions, models
 from bearingdx.store.asset_tables import Alert, Asset
 
 _STATUSES = (*answers.WORST_FIRST, None)
+_NO_ALERT = 2
 
 
 def create(session: Session, settings: dict[str, Any]) -> Asset:
@@ -69,8 +70,17 @@ def latest_time(asset: Asset) -> datetime | None:
 def rank(asset: Asset, alert: Alert | None) -> None:
     """Open alerts first, then acknowledged ones, then the rest; within each, by the latest status."""
     latest = latest_of(asset)
-    urgency = 2 if alert is None else int(alert.state != "open")
+    urgency = _NO_ALERT if alert is None else int(alert.state != "open")
     asset.rank = urgency * len(_STATUSES) + _STATUSES.index(latest.status if latest else None)
+
+
+def counts(session: Session) -> dict[str, int]:
+    """How many assets have an unclosed `alert`; and of the rest, how many have each status, or are `new`."""
+    counted = dict.fromkeys(("alert", *answers.WORST_FIRST, "new"), 0)
+    for place, count in assets.count_by_rank(session).items():
+        urgency, status = divmod(place, len(_STATUSES))
+        counted["alert" if urgency < _NO_ALERT else _STATUSES[status] or "new"] += count
+    return counted
 
 
 def shown(session: Session, rows: Sequence[Asset], history_days: int) -> list[answers.Asset]:

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from bearingdx.core.errors import Conflict, InvalidInput, NotFound
 from bearingdx.store import audit
 from bearingdx.store.asset_tables import Asset
+from bearingdx.store.paging import Rows, page
 
-WORST_FIRST = sa.select(Asset).order_by(Asset.rank, Asset.id)
-
+_WORST_FIRST = sa.select(Asset).order_by(Asset.rank, Asset.id)
 _RULE = "up to 100 printable characters, with no slash, no dot first and no space at either end"
 _PATTERN = re.compile(r"(?![. ])[^/\\]{1,100}(?<! )")
 
@@ -47,6 +47,21 @@ def get(session: Session, name: str, *, lock: bool = False) -> Asset:
             f"There is no asset {name[:120]!r}. Make it with POST /assets.", field="asset", got=name[:120]
         )
     return asset
+
+
+def find(session: Session, search: str, limit: int, offset: int) -> Rows[Asset]:
+    """Worst first, those that have the text in their id or description, in any letter case."""
+    if not (wanted := search.strip().casefold()):
+        return page(session, _WORST_FIRST, limit, offset)
+    # Not in SQL, since SQLite knows the cases of no letters beyond ASCII.
+    texts = session.execute(_WORST_FIRST.with_only_columns(Asset.id, Asset.description))
+    found = [name for name, description in texts if wanted in f"{name} {description or ''}".casefold()]
+    shown = _WORST_FIRST.where(Asset.id.in_(found[offset : offset + limit]))
+    return Rows(session.scalars(shown).all(), len(found))
+
+
+def count_by_rank(session: Session) -> dict[int, int]:
+    return dict(session.execute(sa.select(Asset.rank, sa.func.count()).group_by(Asset.rank)).all())
 
 
 def delete(session: Session, name: str) -> None:

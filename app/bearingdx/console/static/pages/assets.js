@@ -1,6 +1,6 @@
 // The assets, worst first, and the form for one.
 
-import { all, installed, patch, post } from "../api.js";
+import { all, get, installed, patch, post } from "../api.js";
 import { h, path, region } from "../dom.js";
 import { bearingFields, channelField, rateField, rpmField, unitField, withBearing } from "../fields.js";
 import { age, number } from "../format.js";
@@ -22,12 +22,12 @@ import { whyOpen } from "./alerts.js";
 
 const PAGE = 50;
 
-/** Each asset counts in the first of these that fits it. */
+/** Each tile, with the list's counts that it adds up. */
 const GROUPS = [
-  ["bad", "With an alert", ({ alert }) => alert],
-  ["warn", "To look at", ({ status }) => ["fault", "sensor_fault", "uncertain"].includes(status)],
-  ["good", "Healthy", ({ status }) => status === "healthy"],
-  ["idle", "Stopped or new", () => true],
+  ["bad", "With an alert", ["alert"]],
+  ["warn", "To look at", ["fault", "sensor_fault", "uncertain"]],
+  ["good", "Healthy", ["healthy"]],
+  ["idle", "Stopped or new", ["stopped", "new"]],
 ];
 
 const lasting = (since) => moment(since, `for ${age(since)}`);
@@ -43,14 +43,14 @@ const CELLS = {
 };
 
 export async function assetsPage(signal) {
-  let assets;
   let offset = 0;
   const turnTo = (wanted) => {
     offset = wanted;
-    show(assets);
+    refresh();
   };
   const search = h("input", {
     type: "search",
+    maxlength: 400,
     placeholder: "Find an asset",
     "aria-label": "Find an asset",
     oninput: () => turnTo(0),
@@ -70,31 +70,22 @@ export async function assetsPage(signal) {
       : empty("No asset matches that");
   });
 
-  function show(loaded) {
-    assets = loaded;
-    const wanted = search.value.trim().toLowerCase();
-    const found = assets.filter(({ id, description }) =>
-      `${id} ${description ?? ""}`.toLowerCase().includes(wanted),
-    );
-    const groups = assets.map((asset) => GROUPS.findIndex(([, , fits]) => fits(asset)));
-    if (offset >= found.length) offset = 0;
-    search.hidden = tiles.hidden = !assets.length;
-    tiles.show(GROUPS.map((_, index) => groups.filter((each) => each === index).length));
-    const minute = Math.floor(Date.now() / 60_000); // The ages move on even where the assets do not.
-    rows.show(
-      found.slice(offset, offset + PAGE),
-      { offset, limit: PAGE, total: found.length },
-      assets.length > 0,
-      minute,
-    );
+  async function load() {
+    const from = (start) => get("assets", { search: search.value, limit: PAGE, offset: start });
+    const page = await from(offset);
+    return page.items.length || !offset ? page : from((offset = 0));
   }
 
-  await keepShowing(
-    signal,
-    () => all("assets"),
-    show,
-    () => 15 + assets.length / 20,
-  );
+  function show({ items, total, counts }) {
+    const sums = GROUPS.map(([, , names]) => names.reduce((sum, name) => sum + counts[name], 0));
+    const any = sums.some(Boolean);
+    search.hidden = tiles.hidden = !any;
+    tiles.show(sums);
+    const minute = Math.floor(Date.now() / 60_000); // The ages move on even where the assets do not.
+    rows.show(items, { offset, limit: PAGE, total }, any, minute);
+  }
+
+  const refresh = await keepShowing(signal, load, show);
   return [
     heading("Assets", "Worst first.", search, button("Add an asset", addAsset, { class: "primary" })),
     tiles,
