@@ -33,5 +33,8 @@ class AuditEntry(Table):
     address: Mapped[str | None]
     request_id: Mapped[str | None]
     action: Mapped[str]
-    target: Mapped[str] = mapped_column(index=True)
+    target: Mapped[str] = mapped_column(
+        sa.String().with_variant(sa.String(collation="C"), "postgresql"), index=True
+    )
+    """Ordered by its bytes, as on SQLite, so that the paths below one lie together."""
     detail: Mapped[str | None]

@@ -27,5 +27,6 @@ def newest_first(target: str | None = None) -> sa.Select[AuditEntry]:
     query = sa.select(AuditEntry).order_by(AuditEntry.id.desc())
     if target is None:
         return query
-    below = sa.func.substr(AuditEntry.target, 1, len(target) + 1) == f"{target}/"
+    # A range, which the index can walk. `0` is the character after `/`.
+    below = (AuditEntry.target >= f"{target}/") & (AuditEntry.target < f"{target}0")
     return query.where((AuditEntry.target == target) | below)
