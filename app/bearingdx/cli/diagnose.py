@@ -1,5 +1,6 @@
 """`bearingdx diagnose`: one file, with no server."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,7 @@ def diagnose(
 ) -> None:
     """Diagnose one recording."""
     limit_pools()
+    gc.disable()  # Imports leave no garbage, yet to look for it among them takes a tenth of the command.
     from bearingdx.cli.reports import print_diagnosis
     from bearingdx.diagnosis import verdict
     from bearingdx.diagnosis.bearings import parse_bearing
@@ -33,6 +35,8 @@ def diagnose(
     from bearingdx.serving.routing import RoutingTable, completed
     from bearingdx.store.opening import open_store
 
+    gc.freeze()
+    gc.enable()
     recording = read_recording(file, channel=channel, sample_rate_hz=sample_rate, rpm=rpm)
     with open_store() as store, RoutingTable(store) as routing:
         route = routing.find(condition, model, len(recording.signal))

@@ -13,7 +13,6 @@ from bearingdx.core.windows import side_by_side
 from bearingdx.diagnosis.answer import Basis, Diagnosis, Evidence, Indicators, Status
 from bearingdx.diagnosis.bearings import Bearing, orders_of
 from bearingdx.diagnosis.classifier import Classifier, Scores
-from bearingdx.diagnosis.evidence import find_evidence
 from bearingdx.diagnosis.indicators import measure
 from bearingdx.diagnosis.opinion import Opinion, form_opinion, in_words, outside_its_range
 from bearingdx.diagnosis.sensor import sensor_faults
@@ -68,9 +67,7 @@ def prepare(classifier: Classifier, recordings: Sequence[Recording], bearing: Be
     signals = first.signal[None] if len(recordings) == 1 else np.array([each.signal for each in recordings])
     verdicts = list(map(_settle_by_signal, recordings, sensor_faults(signals, rate_hz)))
     found = [
-        None
-        if bearing is None or each.rpm is None or settled
-        else find_evidence(each.signal, rate_hz, each.rpm, orders_of(bearing))
+        None if bearing is None or settled else _find_evidence(each, rate_hz, bearing)
         for each, settled in zip(recordings, verdicts, strict=True)
     ]
     levels, resampled = measure(signals, rate_hz, first.unit), framing.resample_each(signals, rate_hz)
@@ -146,6 +143,13 @@ def check_upload(model: Description, recording: Recording) -> None:
         )
     if reasons := outside_its_range(model.calibration, rate_hz, rpm=None):
         raise InvalidInput(" ".join((start, *reasons)), field="sample_rate_hz", got=rate_hz)
+
+
+def _find_evidence(recording: Recording, sample_rate_hz: float, bearing: Bearing) -> Evidence | None:
+    from bearingdx.diagnosis.evidence import find_evidence  # With SciPy, a fifth of a command's time.
+
+    rpm = recording.rpm
+    return None if rpm is None else find_evidence(recording.signal, sample_rate_hz, rpm, orders_of(bearing))
 
 
 def _settle_by_signal(recording: Recording, sensor_fault: str | None) -> Verdict | None:
