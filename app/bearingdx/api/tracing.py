@@ -8,10 +8,11 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from bearingdx.api.middleware import header
 from bearingdx.api.problems import render
 from bearingdx.callers import CALLER, Caller
 
-_REQUEST_ID = re.compile(rb"[\w.:-]{1,64}")
+_REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 log = logging.getLogger(__name__)
 
@@ -24,15 +25,16 @@ class Trace:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         started, code = perf_counter(), 0
-        given = _given_id(scope)
-        request_id = given or b"%016x" % random.getrandbits(64)
-        token = CALLER.set(Caller("anonymous", (scope.get("client") or [None])[0], request_id.decode()))
+        given = header(scope, b"x-request-id")
+        traced = bool(given and _REQUEST_ID.fullmatch(given))
+        request_id = given if given and traced else random.randbytes(8).hex()
+        token = CALLER.set(Caller("anonymous", (scope.get("client") or [None])[0], request_id))
 
         async def send_with_id(message: Message) -> None:
             nonlocal code
             if message["type"] == "http.response.start":
                 code = message["status"]
-                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id.encode())]
             await send(message)
 
         try:
@@ -43,16 +45,9 @@ class Trace:
             log.exception("The request failed.")
             await render(scope, error)(scope, receive, send_with_id)
         finally:
-            _note(scope, code or 500, perf_counter() - started, traced=given is not None)
+            _note(scope, code or 500, perf_counter() - started, traced)
             CALLER.reset(token)
         return None
-
-
-def _given_id(scope: Scope) -> bytes | None:
-    for name, value in scope["headers"]:
-        if name == b"x-request-id" and _REQUEST_ID.fullmatch(value):
-            return bytes(value)
-    return None
 
 
 def _note(scope: Scope, code: int, seconds: float, traced: bool) -> None:
