@@ -1,12 +1,12 @@
 """The limits on bodies. Plain ASGI, because anything more costs as much as a diagnosis does."""
 
-import io
 from dataclasses import dataclass
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bearingdx.core.errors import TooLarge, Unavailable
+from bearingdx.serving.service import Service
 
 SMALL_BODY_BYTES = 2**16
 _UNCOUNTED_BYTES = 2**20
@@ -28,12 +28,17 @@ def allow_body(scope: Scope, most_bytes: int, advice: str) -> None:
 
 async def read_body(request: Request, most_bytes: int, advice: str) -> bytes:
     allow_body(request.scope, most_bytes, advice)
-    # To join a long body's chunks at the end would hold up the event loop for milliseconds.
-    body = io.BytesIO()
+    chunks, size_bytes = [], 0
     while (message := await request.receive())["type"] == "http.request":
-        body.write(message.get("body", b""))
-        if not message.get("more_body"):
-            return body.getvalue()
+        chunks.append(message.get("body", b""))
+        size_bytes += len(chunks[-1])
+        if message.get("more_body"):
+            continue
+        if size_bytes <= _UNCOUNTED_BYTES:
+            return b"".join(chunks)
+        # To fill that much new memory takes milliseconds, in which `join` lets other threads run.
+        service: Service = request.scope["state"]["service"]
+        return await service.workload.run(lambda: b"".join(chunks), size_bytes)
     raise ClientDisconnect
 
 
