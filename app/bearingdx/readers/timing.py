@@ -103,7 +103,8 @@ def _step(stamps: NDArray[Any]) -> tuple[float, float] | None:
             raise _uneven(f"has a gap of about {excess(at, at + 1)[0] / usual:,.0f} samples: it jumps {jump}")
 
     every = max(len(rows) // _STUDIED, 1)
-    positions, elapsed = np.array(rows[::every], np.float64), times[::every] - times[0]
+    positions = np.arange(0, len(rows), every) if isinstance(rows, range) else rows[::every]
+    elapsed = times[::every] - times[0]
     step, start = np.polyfit(positions, elapsed, 1)
     stray = float(np.abs(elapsed - start - step * positions).max())
     if step <= 0 or stray > max(2 * allowed, RATE_TOLERANCE * elapsed[-1]):
