@@ -142,7 +142,10 @@ def side_by_side(
     for server, call in contenders.values():
         call.send(server)
     # Turn about, so that a slow spell of the machine falls on all alike.
-    turns = [[load(*each, seconds, core=CORES[1]) for each in contenders.values()] for _ in range(rounds)]
+    turns, turns_alone = [], []
+    for _ in range(rounds):
+        turns.append([load(*each, seconds, core=CORES[1]) for each in contenders.values()])
+        turns_alone.append(runtime_alone(model, seconds))
     results = [middle(list(each)) for each in zip(*turns, strict=True)]
     for name, each in zip(contenders, results, strict=True):
         yield (
@@ -153,7 +156,7 @@ def side_by_side(
             each.p99_ms,
             each.cpu_us,
         )
-    alone = median(runtime_alone(model, 1) for _ in range(rounds))
+    alone = median(turns_alone)
     yield "ONNX Runtime alone", alone, alone / results[0].per_second, None, None, 1e6 / alone
 
 
