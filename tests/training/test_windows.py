@@ -52,7 +52,7 @@ def test_retiming_moves_the_impacts_and_leaves_the_resonance(warp, ratio):
 @pytest.mark.parametrize("ratio", [1 / 8, 0.95, 1, 3, 8])
 def test_a_source_of_one_window_can_be_retimed(ratio):
     one = Recording(simulate("inner", 1800).signal[:2048], 12_000)
-    for copy in retiming.at_speed([(one, ratio)], 2048, np.random.default_rng(0)):
+    for copy in retiming.at_speed([(one, ratio)], 2048, np.random.default_rng(0), noisy=False):
         assert len(copy.signal) >= 2048
         assert np.isfinite(copy.signal).all()
 

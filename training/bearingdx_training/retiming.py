@@ -23,6 +23,7 @@ from bearingdx.core.recording import Recording, Signal
 NEAR = 1.1
 """Speeds within this factor of each other sound alike in colour."""
 
+_SLIGHT = 1.05
 _ORDER = 64
 _GRAIN = 16
 _SPREAD = (0.96, 1.024, 0.992, 1.04, 0.976, 1.008)
@@ -94,16 +95,14 @@ def nearest(source: Sequence[Recording], ratio: float | None, window: int) -> li
 
 
 def at_speed(
-    pairs: Sequence[tuple[Recording, float]], window: int, rng: np.random.Generator
+    pairs: Sequence[tuple[Recording, float]], window: int, rng: np.random.Generator, *, noisy: bool
 ) -> Iterator[Recording]:
     """Copies of each recording at its ratio, each at least a window long, within the memory budget."""
     share = max(2 * window, POINT_BUDGET // (len(pairs) * len(_SPREAD)))
     for recording, ratio in pairs:
-        near = is_near(ratio)
-        if near:
+        if is_near(ratio):
             yield from [replace(recording, signal=recording.signal[:share])] * 3
-        warps = (grains, loudness, grains) if near else (grains, loudness, None) * 2
-        for warp, wobble in zip(warps, _SPREAD, strict=False):
+        for warp, wobble in zip(_warps(ratio, noisy), _SPREAD, strict=False):
             shortest, longest = (
                 math.ceil(points * ratio * wobble) + 4 * _ORDER for points in (window, share)
             )
@@ -111,3 +110,13 @@ def at_speed(
             piece = recording.signal[start : start + longest]
             piece = np.resize(piece, max(len(piece), shortest + math.ceil(2 * _GRAIN * ratio)))
             yield replace(recording, signal=retime(piece, ratio * wobble, warp, rng))
+
+
+def _warps(ratio: float, noisy: bool) -> tuple[Warp | None, ...]:
+    """Warps blur the fine detail that tells weak faults apart, so a slight change is only resampled.
+
+    Noise buries that detail, and leaves the resonances, which must then stay in place.
+    """
+    if not is_near(ratio):
+        return (grains, loudness, None) * 2
+    return (None,) * 3 if 1 / _SLIGHT < ratio < _SLIGHT and not noisy else (grains, loudness, grains)

@@ -86,8 +86,8 @@ class Task:
 
     @cached_property
     def retimed(self) -> Pool:
-        rng = np.random.default_rng(self.request.seed)
-        return self._pool(list(retiming.at_speed(self._nearest_source, self.model.description.window, rng)))
+        rng, window = np.random.default_rng(self.request.seed), self.model.description.window
+        return self._pool(list(retiming.at_speed(self._nearest_source, window, rng, noisy=self.noise > 0)))
 
     def bank_of(self, network: Network, *, retimed: bool, varied: Augmentation = EVERYDAY) -> Bank:
         """The source as `network` sees it: as recorded, or at the condition's speed and noise."""
