@@ -54,15 +54,16 @@ def test_a_caller_that_leaves_or_fails_does_not_affect_the_others():
     assert answered == verdict.diagnose(*sound)
 
 
-@pytest.mark.parametrize(("callers", "runs"), [(5, 1), (20, 2)])
-def test_a_batch_grows_while_each_turn_brings_more_but_not_without_end(callers, runs):
+@pytest.mark.parametrize(("callers", "turns_apart", "runs"), [(5, 1, 1), (20, 1, 2), (5, 2, 1), (5, 9, 5)])
+def test_a_batch_grows_while_more_keep_coming_but_not_without_end(callers, turns_apart, runs):
     classifier = Counting("cwru")
 
     async def ask():
         batcher, answers = Batcher(), []
         for _ in range(callers):
             answers.append(batcher.diagnose(classifier, Recording(RECORDINGS[0].signal[:2048])))
-            await asyncio.sleep(0)
+            for _ in range(turns_apart):
+                await asyncio.sleep(0)
         await asyncio.gather(*answers)
 
     asyncio.run(ask())

@@ -37,4 +37,4 @@ async def diagnose(request: Request) -> Response:
         )
     route = await service.route(fields.condition, fields.model, len(recording.signal))
     diagnosis = await service.diagnose(route, recording, fields.bearing)
-    return Response(diagnosis.model_dump_json(), media_type=JSON)
+    return Response(diagnosis.as_json(), media_type=JSON)

@@ -23,7 +23,8 @@ def header(scope: Scope, name: bytes) -> str | None:
 
 def allow_body(scope: Scope, most_bytes: int, advice: str) -> None:
     """Set this request's limit, before its body is read. Of two, the lower holds."""
-    scope[_LIMIT] = min((most_bytes, advice), scope.get(_LIMIT, (most_bytes, advice)))
+    if _LIMIT not in scope or most_bytes < scope[_LIMIT][0]:
+        scope[_LIMIT] = most_bytes, advice
 
 
 async def read_body(request: Request, most_bytes: int, advice: str) -> bytes:

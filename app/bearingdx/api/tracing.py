@@ -27,7 +27,7 @@ class Trace:
         started, code = perf_counter(), 0
         given = header(scope, b"x-request-id")
         traced = bool(given and _REQUEST_ID.fullmatch(given))
-        request_id = given if given and traced else random.randbytes(8).hex()
+        request_id = given if given and traced else f"{random.getrandbits(64):016x}"
         token = CALLER.set(Caller("anonymous", (scope.get("client") or [None])[0], request_id))
 
         async def send_with_id(message: Message) -> None:

@@ -84,6 +84,10 @@ class Description(Frozen):
     def labels(self) -> tuple[str, ...]:
         return tuple(each.label for each in self.classes)
 
+    @cached_property
+    def parts(self) -> tuple[Part | None, ...]:
+        return tuple(each.part for each in self.classes)
+
     def class_index(self, label: str) -> int:
         """The class that a user's label names: in any letter case, and `normal` or `healthy` for health."""
         folded = [each.casefold() for each in self.labels]

@@ -98,3 +98,7 @@ class Diagnosis(Frozen):
     indicators: Indicators
     evidence: Evidence | None
     """Null unless `bearing` and `rpm` were given, and the signal is that of a running machine."""
+
+    def as_json(self) -> bytes:
+        """What `model_dump_json` gives, without its options and its decoding, which cost a third of it."""
+        return self.__pydantic_serializer__.to_json(self)

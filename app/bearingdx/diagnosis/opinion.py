@@ -1,7 +1,7 @@
 """What the classifier's scores amount to, and whether they can be trusted."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,7 @@ ODD_IN_A_STRETCH = 0.25
 _ADAPT = "Adapt the model to this condition, or train one on this machine."
 
 
-@dataclass(frozen=True)
-class Opinion:
+class Opinion(NamedTuple):
     label: str
     probabilities: dict[str, float]
     part: Part | None
@@ -40,8 +39,8 @@ def form_opinion(scores: Scores, model: Description, sample_rate_hz: float, rpm:
         means = scores.probabilities.mean(axis=0, dtype=np.float64).tolist()
         novelty = float(np.median(scores.novelty))
     by_part: dict[Part | None, float] = {}
-    for each, probability in zip(model.classes, means, strict=True):
-        by_part[each.part] = by_part.get(each.part, 0.0) + probability
+    for each, probability in zip(model.parts, means, strict=True):
+        by_part[each] = by_part.get(each, 0.0) + probability
     part = max(by_part, key=by_part.__getitem__)
     novelty /= max(novelty_limit(calibration, windows), 1e-12)
 
@@ -110,8 +109,8 @@ def outside_its_range(calibration: Calibration, sample_rate_hz: float, rpm: floa
 
 def _window_doubt(scores: Scores, model: Description, part: Part | None) -> str | None:
     """Why the windows, one by one, do not bear out their mean."""
-    parts = list(dict.fromkeys(each.part for each in model.classes))
-    membership = np.array([[each.part == one for one in parts] for each in model.classes], np.float32)
+    parts = list(dict.fromkeys(model.parts))
+    membership = np.array([[each == one for one in parts] for each in model.parts], np.float32)
     agrees = (scores.probabilities @ membership).argmax(axis=1) == parts.index(part)
     if agrees.mean() < model.calibration.agreement:
         return (

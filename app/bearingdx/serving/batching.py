@@ -9,12 +9,14 @@ from bearingdx.diagnosis.classifier import Classifier
 
 _ENOUGH = 16
 """A larger batch is no cheaper a window."""
+_QUIET_TURNS = 3
+"""A request that is read in one turn is added in the next. With fewer, callers stay split in two batches."""
 
 _Waiting = list[tuple[Recording, asyncio.Future[Diagnosis]]]
 
 
 class Batcher:
-    """There is no timer: a batch runs as soon as one turn of the event loop has added nothing to it."""
+    """There is no timer: a batch runs as soon as a few turns of the event loop have added nothing to it."""
 
     def __init__(self) -> None:
         self._waiting: dict[Classifier, _Waiting] = {}
@@ -22,14 +24,16 @@ class Batcher:
     def diagnose(self, classifier: Classifier, recording: Recording) -> asyncio.Future[Diagnosis]:
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._run_all, 0)
+            loop.call_soon(self._run_all, 0, 0)
         answer = loop.create_future()
         self._waiting.setdefault(classifier, []).append((recording, answer))
         return answer
 
-    def _run_all(self, seen: int) -> None:
-        if seen < (waiting := sum(map(len, self._waiting.values()))) < _ENOUGH:
-            asyncio.get_running_loop().call_soon(self._run_all, waiting)
+    def _run_all(self, seen: int, quiet_turns: int) -> None:
+        waiting = sum(map(len, self._waiting.values()))
+        quiet_turns = 0 if waiting > seen else quiet_turns + 1
+        if quiet_turns < _QUIET_TURNS and waiting < _ENOUGH:
+            asyncio.get_running_loop().call_soon(self._run_all, waiting, quiet_turns)
             return
         batches, self._waiting = self._waiting, {}
         for classifier, batch in batches.items():

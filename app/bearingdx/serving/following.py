@@ -46,9 +46,8 @@ async def measure(service: Service, asset: Asset, recording: Recording, asked: A
         unit=recording.unit or asset.unit,
     )
     route, remarks = await _route(service, asset, recording, asked)
-    [diagnosis] = await service.assess(
-        route, [recording], asked.bearing or _BEARING.validate_python(asset.bearing)
-    )
+    bearing = asked.bearing or _BEARING.validate_python(asset.bearing)
+    diagnosis = await service.assess(route, recording, bearing)
     diagnosis = diagnosis.model_copy(update={"reasons": (*diagnosis.reasons, *remarks)})
     arrival = await service.workload.run(
         lambda: intake.Arrival.of(replace(recording, rpm=diagnosis.rpm), diagnosis, route.condition),

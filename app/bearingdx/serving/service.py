@@ -23,6 +23,7 @@ from bearingdx.store.routes import Route
 from bearingdx.store.tables import Upload
 
 _INLINE_WINDOWS = 2
+_INLINE_POINTS = INLINE_BYTES // 4
 
 
 class Service:
@@ -62,36 +63,38 @@ class Service:
         return route
 
     async def diagnose(self, route: Route, recording: Recording, bearing: Bearing | None = None) -> Diagnosis:
-        return (await self.diagnose_each(route, [recording], bearing))[0]
+        diagnosis = await self.assess(route, recording, bearing)
+        self.metrics.count_diagnosis(route.model, diagnosis.status)
+        return diagnosis
 
     async def diagnose_each(
         self, route: Route, recordings: Sequence[Recording], bearing: Bearing | None
     ) -> list[Diagnosis]:
-        diagnoses = await self.assess(route, recordings, bearing)
+        if len(recordings) == 1:
+            return [await self.diagnose(route, recordings[0], bearing)]
+        recordings = [completed(each, route) for each in recordings]
+        diagnoses = await self._on_a_thread(await self.classifier(route), recordings, bearing)
         for each in diagnoses:
             self.metrics.count_diagnosis(route.model, each.status)
         return diagnoses
 
-    async def assess(
-        self, route: Route, recordings: Sequence[Recording], bearing: Bearing | None
+    async def assess(self, route: Route, recording: Recording, bearing: Bearing | None) -> Diagnosis:
+        """A diagnosis that is not yet counted, because an asset's baseline may still change its status."""
+        classifier, recording = await self.classifier(route), completed(recording, route)
+        framing = classifier.description.framing
+        windows = framing.count(recording)
+        longest = max(len(recording.signal), windows * framing.window)
+        if bearing is None and windows <= _INLINE_WINDOWS and longest <= _INLINE_POINTS:
+            return await self._batcher.diagnose(classifier, recording)
+        return (await self._on_a_thread(classifier, [recording], bearing))[0]
+
+    async def _on_a_thread(
+        self, classifier: Classifier, recordings: Sequence[Recording], bearing: Bearing | None
     ) -> list[Diagnosis]:
-        """Diagnoses that are not yet counted, because an asset's baseline may still change their status."""
-        classifier, recordings = (
-            await self.classifier(route),
-            [completed(each, route) for each in recordings],
-        )
-        framing, first = classifier.description.framing, recordings[0]
-        windows = sum(map(framing.count, recordings))
-        points = max(sum([len(each.signal) for each in recordings]), windows * framing.window)
-        size_bytes = points * first.signal.itemsize
-        if (
-            len(recordings) == 1
-            and bearing is None
-            and windows <= _INLINE_WINDOWS
-            and size_bytes <= INLINE_BYTES
-        ):
-            return [await self._batcher.diagnose(classifier, first)]
+        framing = classifier.description.framing
+        points = sum(max(len(each.signal), framing.count(each) * framing.window) for each in recordings)
         check_length(points)
+        size_bytes = points * recordings[0].signal.itemsize
         return await self.workload.run(
             lambda: verdict.diagnose_each(classifier, recordings, bearing), size_bytes, slow=True
         )
