@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
@@ -11,7 +10,7 @@ from bearingdx.core.errors import NotFound
 from bearingdx.core.recording import Recording
 from bearingdx.store import assets, names
 from bearingdx.store.asset_tables import Alert, AlertRecording, Asset
-from bearingdx.store.tables import pack
+from bearingdx.store.tables import pack, unpack
 
 KEPT_POINTS = 2**20
 """Of a longer recording, an alert keeps the start."""
@@ -59,7 +58,7 @@ def recording_of(session: Session, alert: Alert) -> Recording | None:
     kept = session.get(AlertRecording, alert.id)
     if kept is None:
         return None
-    return Recording(np.frombuffer(kept.signal, "<f4").astype(np.float32), kept.sample_rate_hz, kept.rpm)
+    return Recording(unpack(kept.signal), kept.sample_rate_hz, kept.rpm)
 
 
 def forget_recordings(session: Session, closed_before: datetime) -> None:

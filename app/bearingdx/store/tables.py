@@ -34,6 +34,10 @@ def pack(signal: Signal) -> bytes:
     return signal.astype("<f4", copy=False).tobytes()
 
 
+def unpack(packed: bytes) -> Signal:
+    return np.frombuffer(packed, "<f4").astype(np.float32)
+
+
 class Table(DeclarativeBase):
     metadata = sa.MetaData(
         naming_convention={
@@ -106,7 +110,7 @@ class _HasRecording:
     """Little-endian float32."""
 
     def recording(self) -> Recording:
-        signal = np.frombuffer(self.signal, "<f4").astype(np.float32)
+        signal = unpack(self.signal)
         return Recording(signal, self.sample_rate_hz, self.rpm, label=self.label)
 
 
