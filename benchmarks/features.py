@@ -26,7 +26,7 @@ import history
 import numpy as np
 import typer
 from formats import FORMATS, RATE_HZ
-from harness import BEARINGDX, Server, environment, memory_mb, service, table
+from harness import BEARINGDX, Server, children, environment, memory_mb, service, table
 
 from bearingdx.client import Client
 from bearingdx.core.bundle import DEFAULT_MODEL
@@ -241,25 +241,14 @@ def learning(site: Site, manifest: Path) -> None:
         started = time.perf_counter()
         job = client.adapt("target")
         while (job := client.job(job)).state in ("queued", "running"):
-            peak_mb = max(peak_mb, sum(memory_mb(each, "VmHWM") for each in _family(site.server.pid)))
+            family = [site.server.pid, *children(site.server.pid)]
+            peak_mb = max(peak_mb, sum(memory_mb(each, "VmHWM") for each in family))
             time.sleep(0.2)
         if client.diagnose(probe, condition="target").model.version is None:
             sys.exit(f"No new version answers. {job.message}")
         yield f"adapting to {target}, from POST to an answer", time.perf_counter() - started, peak_mb
 
     table("Training and adaptation", ("what", "s", "peak memory, MB"), rows())
-
-
-def _family(pid: int) -> list[int]:
-    listings = Path(f"/proc/{pid}/task").glob("*/children")
-    return [pid, *(int(child) for each in listings for child in _words(each))]
-
-
-def _words(path: Path) -> list[str]:
-    try:
-        return path.read_text().split()
-    except OSError:  # The thread has ended.
-        return []
 
 
 Part = StrEnum("Part", "recordings files commands histories learning")

@@ -42,6 +42,14 @@ def memory_mb(pid: int, kind: str = "VmRSS") -> float:
     return 0
 
 
+def children(pid: int) -> list[int]:
+    found: list[int] = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):  # Its thread has ended.
+            found += map(int, listing.read_text().split())
+    return found
+
+
 def environment(home: Path, **settings: str) -> dict[str, str]:
     """Default settings, whatever the caller's are."""
     ours = ("BEARINGDX_", "MLSERVER_", "OMP_", "PYTHONDONTWRITEBYTECODE")
