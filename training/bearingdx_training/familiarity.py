@@ -42,7 +42,7 @@ class _Slack(NamedTuple):
 _SLACK = {
     "fault": _Slack(2.6, 1, 0.4),
     "healthy": _Slack(1.3, 1.15, 0.32),
-    "unheard fault": _Slack(3.0, 1.2, 0.85),
+    "unheard fault": _Slack(3.0, 1.45, 0.7),
     "unheard healthy": _Slack(2.2, 1.25, 0.32),
 }
 
