@@ -20,6 +20,24 @@ def test_lvm_lines_may_end_in_spaces():
     assert holds_signal(read(lvm().replace(b"\n", b"  \r\n"), channel="x"))
 
 
+@pytest.mark.parametrize("binary", [0, 1])
+@pytest.mark.parametrize("end", [b"", b" " * 74, b"  \r\n", b"\r\n\x1a"])
+def test_uff_keeps_its_last_record_however_its_last_line_ends(binary, end):
+    with pytest.raises(InvalidInput, match="has 2 channels"):
+        read(uff(binary).rstrip() + end)
+
+
+@pytest.mark.parametrize("binary", [0, 1])
+def test_uff_that_is_cut_off_does_not_pass_for_a_file_of_one_channel(binary):
+    with pytest.raises(InvalidInput, match="ends too soon"):
+        read(uff(binary)[:-200])
+
+
+def test_uff_that_an_editor_saved_is_not_taken_for_a_table():
+    for content in (b"\xef\xbb\xbf" + uff(), uff().replace(b"\n", b"\r")):
+        assert holds_signal(read(content, channel="x"))
+
+
 def test_a_spectrum_is_refused():
     for content in (uff(func_type=9), tdms({"wf_increment": 0.5, "wf_xunit_string": "Hz"})):
         with pytest.raises(InvalidInput, match="spectrum"):

@@ -36,7 +36,8 @@ FORMATS = (
     ),
     Format(
         "UFF",
-        rb"\s* {4}-1 *\r?\n {2,5}[1-9]\d{1,3}(b| *\r?\n(?! *[-+.\deE]+ *\r?\n *[-+.\d]))",
+        rb"(\xef\xbb\xbf)?\s* {4}-1 *[\r\n]++ {2,5}[1-9]\d{1,3}"
+        rb"(b| *[\r\n]++(?! *[-+.\deE]+ *[\r\n]+ *[-+.\d]))",
         uff.read,
         isolated=("pyuff",),
     ),

@@ -1,5 +1,6 @@
 """Universal File Format: the time records among its data sets 58 and 58b."""
 
+import os
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -15,12 +16,14 @@ from bearingdx.readers.timing import Clock, rate_from_step
 _GENERAL, _TIME_RESPONSE = 0, 1
 _TIME_AXES = (0, 17)
 _REAL = (2, 4)
+_TAIL_BYTES = 4096
 
 
 def read(file: BinaryIO) -> list[Channel]:
-    """pyuff takes only a path, which the file has in the child process that reads it."""
+    """For the child process alone, whose file is a copy: pyuff takes only a path, and the file is trimmed."""
     import pyuff
 
+    _trim_end(file)
     uff = pyuff.UFF(file.name)
     numbers = np.flatnonzero(np.asarray(uff.get_set_types()) == 58).tolist()
     check_limit(len(numbers), MAX_CHANNELS, "channels")
@@ -49,6 +52,15 @@ def read(file: BinaryIO) -> list[Channel]:
         return Samples(values, clock=Clock(record["x"][: len(values)], tick_s), unit=unit)
 
     return [Channel(header["id1"] or "NONE", partial(load, number)) for number, header in records.items()]
+
+
+def _trim_end(file: BinaryIO) -> None:
+    """pyuff passes over a last record that is cut off or oddly padded. Another may then seem alone."""
+    start = file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+    tail = file.read().rstrip(b" \t\r\n\0\x1a")
+    if not tail.endswith(b"    -1"):
+        raise EOFError
+    os.truncate(file.name, start + len(tail))
 
 
 def _is_time_record(header: dict[str, Any]) -> bool:
