@@ -31,6 +31,12 @@ TIMED = {
     "ISO stamps": csv("2024-03-01T10:00:{t:012.9f}+01:00,{x},{y}"),
     "date and time apart": csv("01/02/2024,10:00:{t:09.6f},{x},{y}", "date,time,x,y\n"),
     "German stamps": csv("01-02-2024 10:00:{t:09.6f};{x};{y}", "Zeit;x;y\n", ","),
+    "a zone's name": csv("2024-03-01 10:00:{t:09.6f} CET,{x},{y}"),
+    "a zone in hours": csv("2024-03-01 10:00:{t:09.6f}+01,{x},{y}"),
+    "a date with no marks": csv("20240301 10:00:{t:09.6f},{x},{y}"),
+    "a weekday, and the year last": csv("Fri Mar  1 10:00:{t:09.6f} 2024,{x},{y}"),
+    "a Chinese date": csv("2024年3月1日 10:00:{t:09.6f},{x},{y}"),
+    "wrapped headings": csv("{ms:.6f},{x},{y}", '12" pump\n"Time\n(ms)","x\n(g)","y\n(g)"\n'),
     "rate in the preamble": csv("{x},{y}", "Sample rate: 12.8 kHz\nx,y\n"),
     "rate in a cell": csv("{x};{y}", "Sampling frequency (Hz);12800\nx;y\n", ","),
     "much text": csv("{t:.9f};ok;run;a;{x};{y}", "t;state;mode;tag;x;y\n", ","),
@@ -90,6 +96,18 @@ def test_stamps_may_pass_midnight():
     assert read("".join(f"{t},{x}\n" for t, x in zip(times, SIGNAL, strict=False))).sample_rate_hz == 10
 
 
+def test_stamps_without_hours_may_pass_the_full_hour():
+    times = [f"59:59.{n}" for n in range(10)] + [f"00:00.{n}" for n in range(10)]
+    assert read("".join(f"{t},{x}\n" for t, x in zip(times, SIGNAL, strict=False))).sample_rate_hz == 10
+
+
+@pytest.mark.parametrize("day", [45_719.5, 739_679.5], ids=["spreadsheet", "MATLAB"])
+@pytest.mark.parametrize("rate_hz", [100, 5000])
+def test_time_may_be_a_count_of_days(day, rate_hz):
+    text = "Time,x\n" + "".join(f"{day + n / rate_hz / 86_400:.10f},{x}\n" for n, x in enumerate(SIGNAL))
+    assert read(text).sample_rate_hz == read(text, sample_rate_hz=rate_hz).sample_rate_hz == rate_hz
+
+
 @pytest.mark.parametrize("stamp", ["2024-03-01T10:{:02}", "01/03/2024 9:{:02}", "1 März 2024 10:{:02}"])
 def test_two_fields_after_a_date_are_hours_and_minutes(stamp):
     text = "".join(f"{stamp.format(n // 120)};{SIGNAL[n % 300]}\n" for n in range(600))
@@ -134,8 +152,10 @@ def test_a_bad_cell_in_a_lone_column_does_not_hide_the_rows_above_it(cell, at):
         (re.sub(r"-([\d.]+)", r"(\1)", csv("{t:.9f},{x}", "time,x\n")), "Column 2 has cells such as"),
         (csv("{t:.9f},", "time,x\n"), "no signal"),
         (csv().replace("0.000000000", "ca. 0"), "Line 2 has 'ca. 0'"),
+        (csv("10:00:{t:09.6f},{x}", "time,x\n10:00:00,\n"), "Line 2 has an empty cell"),
+        ("Port: 2\nBattery voltage: 4.2\ntime,x,y\n", "no rows of numbers"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_no_other_column_takes_the_place_of_a_spoilt_one(text, cause):
     with pytest.raises(InvalidInput, match=cause):

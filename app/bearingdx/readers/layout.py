@@ -18,6 +18,7 @@ from bearingdx.readers.text import GROUPED, NUMBER, SEPARATORS, decimal_mark, pl
 
 NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity|∞|n/?a|null|none|#[\w/]+[!?]?)", re.IGNORECASE)
 
+_NO_ROWS = "The file holds no signal: its first lines have no rows of numbers."
 _STUDIED_ROWS = 64
 _LONGEST_VALUE = 100
 _TO_ONES = str.maketrans("23456789", "1" * 8)
@@ -52,7 +53,9 @@ def find_layout(lines: list[str]) -> Layout:
     studied = filled[-_STUDIED_ROWS:]
     separator = _separator(filled)
     shape = _table_shape([split(line, separator) for line in studied])
-    skipped = next(at for at, line in enumerate(lines) if _fits(split(line, separator), shape))
+    skipped = next((at for at, line in enumerate(lines) if _fits(split(line, separator), shape)), None)
+    if skipped is None:
+        raise InvalidInput(_NO_ROWS, field="file")
     last_two = [split(line, separator) for line in lines[:skipped][-2:]]
     if len(last_two) == 2 and _is_spoilt(last_two[0], last_two[1], shape):
         skipped -= 1
@@ -61,7 +64,7 @@ def find_layout(lines: list[str]) -> Layout:
         skipped, rows = skipped + 1, rows[1:]
     rows = [row + [""] * (len(shape) - len(row)) for row in rows if _fits(row, shape)]
 
-    above = [split(line.lstrip("#% "), separator) for line in lines[:skipped]]
+    above = [split(line.lstrip("#% "), separator) for line in _unbroken(lines[:skipped], separator)]
     headings, units = _headings([row for row in above if any(row)], shape)
     cells = {at: [row[at] for row in rows if _looks_numeric(row[at])] for at in _where(shape, "n")}
     decimal = _decimal(list(cells.values()), separator)
@@ -76,6 +79,13 @@ def find_layout(lines: list[str]) -> Layout:
     ]
     width = max(len(headings), *map(len, rows))
     return Layout(separator, decimal, skipped, width, columns, lines[:skipped])
+
+
+def _unbroken(lines: list[str], separator: str) -> list[str]:
+    """The lines, joined where a quoted cell runs over several, as a spreadsheet's wrapped heading does."""
+    within = f"[^\\n{separator}]"
+    quoted = rf'(?<!{within})"[^"]*"(?!{within})'
+    return re.sub(quoted, lambda cell: cell[0].replace("\n", " "), "\n".join(lines)).split("\n")
 
 
 def _kind(cell: str) -> str:
@@ -131,12 +141,8 @@ def _is_spoilt(heading: list[str], row: list[str], shape: str) -> bool:
     """Whether the row under a heading is the table's first, with a slip in it, such as `ca. 0.5`."""
     cells = [row[at][:_LONGEST_VALUE] for at in _where(shape, "ns") if at < len(row)]
     named = len(heading) == len(row) and set(_shape(heading)) == {"t"}
-    return (
-        named
-        and bool(cells)
-        and all(re.search(r"(?<!\S)[-+]?\d[-\d.,: ]*$", cell) for cell in cells)
-        and ("n" in _shape(cells))
-    )
+    numeric = "n" in _shape(cells) and all(re.search(r"(?<!\S)[-+]?\d[-\d.,: ]*$", cell) for cell in cells)
+    return named and (numeric or _shape(row)[:1] == shape[0] == "s")
 
 
 def _where(shape: str, kinds: str) -> list[int]:
@@ -148,7 +154,7 @@ def _separator(lines: list[str]) -> str:
     studied = lines[-_STUDIED_ROWS:]
     shares = {separator: _share_of_values(studied, separator) for separator in SEPARATORS}
     if not any(shares.values()):
-        raise InvalidInput("The file holds no signal: its first lines have no rows of numbers.", field="file")
+        raise InvalidInput(_NO_ROWS, field="file")
     for separator in "\t;|":
         if shares[separator] and 2 * sum(separator in line.strip() for line in studied) > len(studied):
             return separator

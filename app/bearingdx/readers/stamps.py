@@ -10,14 +10,17 @@ from numpy.typing import ArrayLike, NDArray
 CELL = "S64"
 """The type in which a column of stamps is read: UTF-8, and no object for each."""
 
-_DATE = r"\d{1,4}[-/. ](?:\d{1,2}|[^\W\d]{3,9}\.?)[-/. ]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2},? \d{4}"
+_NAME = r"[^\W\d]{3,9}\.?"
+_DATE = rf"\d{{1,4}}[-/. ](?:\d{{1,2}}|{_NAME})[-/. ]\d{{2,4}}|{_NAME} \d{{1,2}},? \d{{4}}"
+_DAY = rf"(?:{_NAME},? )?(?:{_DATE}|{_NAME} +\d\d?)|\d{{4}}[-/]\d\d?[-/]\d|\d{{8}}|\d+年\d+月\d+日|\d+ days?"
+"""What may stand before a time of day. Alone, most of these would be no date."""
 _TIME = r"(?:(\d{1,2}):)?(\d{1,2}):(\d{2})(?:[.,:](\d+))?"
-_AFTER = r"(?: ?[AaPp]\.?[Mm]\.?)?(?: ?(?:Z|UTC|GMT|[-+]\d{2}:?\d{2}))?"
-STAMP = re.compile(rf"(?:(?:{_DATE}|\d+ days?),?[ T_]+)?{_TIME}{_AFTER}|(?!\d+\.\d{{3}}\.)(?:{_DATE})")
+_AFTER = r"(?: ?[AaPp]\.?[Mm]\.?)?(?: ?(?:Z|UTC|[A-Z]{2,3}T))?(?: ?[-+]\d{2}(?::?\d{2})?)?(?: \d{4})?"
+STAMP = re.compile(rf"(?:(?:{_DAY}),?[ T_]+)?{_TIME}{_AFTER}|(?!\d+\.\d{{3}}\.)(?:{_DATE})")
 
 _CLOCK = re.compile(rf"{_TIME}(?: ?([-+])(\d\d):?(\d\d))?".encode())
 _FORMS = bytes.maketrans(b"123456789", b"0" * 9)
-_HALF_DAY_S = 43_200
+_HOUR_S, _HALF_DAY_S = 3600, 43_200
 
 
 def has_time_of_day(cell: str) -> bool:
@@ -66,7 +69,11 @@ def _worth_ns(form: bytes) -> dict[int, int]:
 
 
 def unwrapped(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Seconds of the day, running on through midnight and through one o'clock on a twelve-hour clock."""
-    for at in np.flatnonzero(np.diff(seconds) < 60 - _HALF_DAY_S)[:4]:
-        seconds[at + 1 :] += _HALF_DAY_S * round((seconds[at] - seconds[at + 1]) / _HALF_DAY_S)
+    """Seconds of the day, running on through midnight and through one o'clock on a twelve-hour clock.
+
+    Also through the full hour, where they show none: a spreadsheet saves fine stamps as `59:59.9`.
+    """
+    turn_s = _HOUR_S if seconds.max(initial=0) < _HOUR_S else _HALF_DAY_S
+    for at in np.flatnonzero(np.diff(seconds) < 60 - turn_s)[:4]:
+        seconds[at + 1 :] += turn_s * round((seconds[at] - seconds[at + 1]) / turn_s)
     return seconds

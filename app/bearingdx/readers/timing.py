@@ -14,6 +14,7 @@ RATE_TOLERANCE = 0.005
 _TICKS_S = (1.0, 1e-3, 1e-6, 1e-9)
 _SLOWEST_UNITLESS_HZ = 60
 """Stamps with no unit that give less than this as seconds are as likely to be milliseconds."""
+_DAYS_TO_1970 = 25_569
 _CATCH_UP = 16
 """A late stamp is jitter if the clock is back on time within this many."""
 _STUDIED = 100_000
@@ -46,6 +47,8 @@ class Clock:
         for tick_s in _TICKS_S[1:]:
             if 1e9 < float(self.stamps[0]) * tick_s < 4e9:  # Unix time in this century
                 return tick_s
+        if self.stamps[0] > _DAYS_TO_1970 and step < 1e-6:  # a spreadsheet's or MATLAB's count of days
+            return 86_400.0
         if step == 1:
             return None  # it counts rows
         return 1.0 if hint_hz or step * _SLOWEST_UNITLESS_HZ < 1 else None
