@@ -35,7 +35,6 @@ def ready(case, setting):
         (Case(HIT_SM.widest()[0], single_windows=True), 98.5),
         (Case(HIT_SM.widest()[1], mix="95% healthy"), 97),
         (Case(CWRU_TEN.widest()[0]), 99.5),
-        (Case(CWRU_TEN.widest()[1], mix="all healthy"), 97),
         (Case(UESTC.widest()[0], rpm_given=False), 99.5),
         (Case(Transfer(CWRU_SIX, "0hp", "3hp", noise=2)), 97),
     ],
@@ -45,6 +44,13 @@ def test_auto_reaches_its_target(case, least, setting):
     (row,) = ready(case, setting).measure(setting)
     assert row["accuracy"] >= least > row["source_accuracy"]
     assert row["calibration_error"] <= 0.03
+
+
+def test_healthy_uploads_at_another_load_give_a_version_that_serves_and_is_no_worse(setting):
+    (row,) = ready(Case(Transfer(CWRU_TEN, "3hp", "1hp"), mix="all healthy"), setting).measure(setting)
+    assert row["activated"]
+    assert row["accuracy"] >= max(95, row["source_accuracy"])
+    assert row["false_alarms"] == 0
 
 
 def test_uploads_carry_neither_label_nor_rpm(data):

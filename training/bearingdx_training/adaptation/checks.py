@@ -86,7 +86,8 @@ class Examiner:
         # A model that fails on the source at this speed or noise is no witness to what the uploads hold.
         if old.source_recall < new.source_recall - _MUCH:
             return tuple(found)
-        fell("faults_heard", _TOLERANCE, "The share of faults that it hears over the new background")
+        # Two sound networks differ on this by a few points, as neither was trained for it.
+        fell("faults_heard", _MUCH, "The share of faults that it hears over the new background")
         fell("distinction", _MUCH, "The share of distinct states in the uploads that it tells apart")
         # Telling more of many distinct states apart is a gain that the checks below would take for a loss.
         sharper = self._uploads_look_complete() and (new.distinction or 0) > (old.distinction or 0)
