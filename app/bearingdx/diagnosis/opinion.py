@@ -102,7 +102,7 @@ def outside_its_range(calibration: Calibration, sample_rate_hz: float, rpm: floa
         known = ", ".join(f"{low:.0f} to {high:.0f}" for low, high in ranges)
         reasons.append(
             f"The speed, {rpm:g} rpm, is outside what the model was made for ({known} rpm). "
-            "Create a condition for this speed, and adapt the model to it."
+            "Adapt the model to this speed, in a condition that has this rpm."
         )
     return reasons
 
