@@ -1,4 +1,5 @@
 import re
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -102,10 +103,58 @@ def test_stamps_without_hours_may_pass_the_full_hour():
 
 
 @pytest.mark.parametrize("day", [45_719.5, 739_679.5], ids=["spreadsheet", "MATLAB"])
-@pytest.mark.parametrize("rate_hz", [100, 5000])
+@pytest.mark.parametrize("rate_hz", [0.1, 1, 10, 100, 5000])
 def test_time_may_be_a_count_of_days(day, rate_hz):
     text = "Time,x\n" + "".join(f"{day + n / rate_hz / 86_400:.10f},{x}\n" for n, x in enumerate(SIGNAL))
-    assert read(text).sample_rate_hz == read(text, sample_rate_hz=rate_hz).sample_rate_hz == rate_hz
+    for declared_hz in (None, rate_hz):
+        assert read(text, sample_rate_hz=declared_hz).sample_rate_hz == pytest.approx(rate_hz, rel=1e-6)
+
+
+@pytest.mark.parametrize("rate_hz", [1000, 9600, 10_000, 12_000, 44_100, 96_000])
+def test_seconds_since_midnight_are_not_taken_for_days(rate_hz):
+    text = "Time,x\n" + "".join(f"{45_719.5 + n / rate_hz:.9f},{x}\n" for n, x in enumerate(SIGNAL))
+    assert read(text).sample_rate_hz == rate_hz
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        *("%Y%m%dT%H%M%S.%f", "%Y%m%dT%H%M%S,%fZ", "%Y%m%dT%H%M%S.%f-0500", "%Y%m%d_%H%M%S.%f"),
+        *("%Y%m%d %H%M%S", "%H.%M.%S.%f", "%H.%M.%S,%f", "%d.%m.%Y %H.%M.%S,%f", "%Y-%m-%d-%H.%M.%S.%f"),
+        *("%Y.%m.%d.%H.%M.%S", "%Y-%m-%d_%H-%M-%S", "%Y-%m-%dT%H-%M-%S.%f+01:00"),
+    ],
+)
+def test_stamps_without_colons_give_the_rate_and_show_a_gap(stamp):
+    start = datetime(2024, 3, 1, 12, 59, 50)
+    rows = [f"{start + timedelta(seconds=n / 20):{stamp}};{x}" for n, x in enumerate(SIGNAL)]
+    recording = read("\n".join(rows))
+    assert (recording.sample_rate_hz, holds_signal(recording)) == (20, True)
+    with pytest.raises(InvalidInput, match="own rate is 20 Hz"):
+        read("\n".join(rows), sample_rate_hz=12_000)
+    with pytest.raises(InvalidInput, match="gap"):
+        read("\n".join(rows[:100] + rows[160:]))
+
+
+def test_a_network_address_does_not_take_the_time_columns_place():
+    assert read(csv("{t:.9f},10.20.30.40,{x}", "time,logger,x\n")).sample_rate_hz == RATE_HZ
+
+
+@pytest.mark.parametrize("stamp", ["2024-03-01 12:59:{:02}", "12:59:{:02}", "20240301T1259{:02}"])
+def test_a_count_after_a_stamp_and_a_comma_is_not_its_fraction(stamp):
+    counts = (1000 + 900 * SIGNAL).astype(int).tolist()
+    recording = read("".join(f"{stamp.format(n // 10)},{x}\n" for n, x in enumerate(counts)))
+    assert (recording.sample_rate_hz, recording.signal.tolist()) == (10, counts)
+
+
+@pytest.mark.parametrize("rate", ["12,000", "12.000"])
+def test_a_rate_that_may_be_thousands_allows_only_its_two_readings(rate):
+    head = f"Sample rate: {rate} Hz\n"
+    text = csv("{x}", head + "x\n")
+    assert [read(text, sample_rate_hz=hz).sample_rate_hz for hz in (None, 12, 12_000)] == [None, 12, 12_000]
+    with pytest.raises(InvalidInput, match="12 or 12000 Hz, but sample_rate_hz is 25600"):
+        read(text, sample_rate_hz=25_600)
+    with pytest.raises(InvalidInput, match="12 or 12000 Hz, but its time steps give 12800"):
+        read(head + csv(), channel="x")
 
 
 @pytest.mark.parametrize("stamp", ["2024-03-01T10:{:02}", "01/03/2024 9:{:02}", "1 März 2024 10:{:02}"])

@@ -24,6 +24,8 @@ class Samples:
     rpm: float | None = None
     step_rounding_s: float = 0.0
     """How far off the time step behind `sample_rate_hz` may be, for having been written with few digits."""
+    either_hz: tuple[float, ...] = ()
+    """The two readings of a rate such as `12,000 Hz`. Whatever rate is used must be one of them."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 _FOOTER_LINES = 20
 _STUDIED_CHARACTERS = 1000
 _RATE_COLUMN = re.compile(rf"(?:{names.RATE})(?:[ _(\[]*hz[)\]]?)?", re.IGNORECASE)
+_RATE_UNITS = {"": 1, "hz": 1, "khz": 1e3, "s/s": 1, "ks/s": 1e3, "sps": 1}
+_STEP_UNITS = {"s": 1, "ms": 1e-3, "us": 1e-6}
 _RPM_COLUMN = re.compile(rf"{names.RPM}[)\]]?", re.IGNORECASE)
 
 
@@ -44,12 +46,14 @@ def read(file: BinaryIO) -> list[Channel]:
         file, lines = upright, _first_lines(upright)
     layout = find_layout(lines)
     first_row = split(lines[layout.skipped], layout.separator)
-    times, ramps, signals, settings = [], [], [], {}
+    times, ramps, dotted, signals, settings = [], [], [], [], {}
     for column in layout.columns:
         first, title = column.first, column.name
         if first is None:
             if stamps.has_time_of_day(first_row[column.position]):
                 times.append(column)
+            elif stamps.DOTTED.fullmatch(first_row[column.position]):
+                dotted.append(column)
         elif names.is_time(title, first):
             times.append(column)
         elif layout.width == 1:
@@ -63,17 +67,19 @@ def read(file: BinaryIO) -> list[Channel]:
             if names.is_ramp(first):
                 ramps.append(column)
     if not times:
-        times, signals = ramps, [signal for signal in signals if signal not in ramps]
+        times, signals = ramps or dotted, [signal for signal in signals if signal not in ramps]
 
     def load(signal: Column) -> Samples:
         # Of several time columns, a channel's is the last one before it.
         time = max(times, key=lambda t: t.position if t.position < signal.position else -1, default=None)
         values, clock, rpm = _read_columns(file, layout, signal, time, settings.get("rpm"))
-        rate_hz = _stated_rate_hz(layout)
+        stated_hz = _stated(layout, names.RATE, _RATE_UNITS)
+        rate_hz = _only(stated_hz) or rate_from_step(_only(_stated(layout, names.STEP, _STEP_UNITS)) or 0)
         if (rates := settings.get("rate")) and rates.first is not None:
             rate_hz = float(rates.first[0])
-        rpm = _stated(layout, names.RPM, {"": 1, "rpm": 1}) if rpm is None else rpm
-        return Samples(values, rate_hz, clock, signal.unit, rpm)
+        rpm = _only(_stated(layout, names.RPM, {"": 1, "rpm": 1})) if rpm is None else rpm
+        either_hz = stated_hz if len(stated_hz) > 1 else ()
+        return Samples(values, rate_hz, clock, signal.unit, rpm, either_hz=either_hz)
 
     named = [replace(signal, name=signal.name or str(number)) for number, signal in enumerate(signals)]
     return [Channel(signal.name, partial(load, signal)) for signal in named]
@@ -223,26 +229,26 @@ def _numbers(cells: "pd.Series[Any]", decimal: str) -> NDArray[np.float64]:
     return cells.to_numpy(np.float64)
 
 
-def _stated_rate_hz(layout: Layout) -> float | None:
-    rate_hz = _stated(layout, names.RATE, {"": 1, "hz": 1, "khz": 1e3, "s/s": 1, "ks/s": 1e3, "sps": 1})
-    return rate_hz or rate_from_step(_stated(layout, names.STEP, {"s": 1, "ms": 1e-3, "us": 1e-6}) or 0)
+def _only(values: tuple[float, ...]) -> float | None:
+    return values[0] if len(values) == 1 else None
 
 
-def _stated(layout: Layout, key: str, units: dict[str, float]) -> float | None:
-    """A value that the preamble states, as in `Sample rate: 25.6 kHz` or `Sample rate (Hz);25600`."""
+def _stated(layout: Layout, key: str, units: dict[str, float]) -> tuple[float, ...]:
+    """What may be meant by `Sample rate: 25.6 kHz` or `Sample rate (Hz);25600`, in all such lines."""
     pattern = re.compile(
         rf"(?:^|[#%;,|\t])[ \"]*+(?:{key})[ _(\[]*([a-z/]*)[\s:=;,|\")\]]+"
         r"(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(?![.,' ]?\d)[ \t;,\"]*([^\W\d]+(?:/s)?)?",
         re.IGNORECASE,
     )
-    values = set()
+    meanings = []
     for line in layout.preamble:
         if found := pattern.search(line[:_STUDIED_CHARACTERS]):
             unit = (found[1] or found[3] or "").lower()
-            # 12,000 Hz and 12.000 Hz are thousands, but 25.600 kHz is not.
-            if unit in units and not (GROUPED.fullmatch(found[2]) and units[unit] == 1):
-                values.add(float(found[2].replace(",", ".")) * units[unit])
-    return values.pop() if len(values) == 1 else None
+            if unit in units:
+                # 12,000 Hz and 12.000 Hz may be thousands, but 25.600 kHz is not.
+                marks = (".", "") if GROUPED.fullmatch(found[2]) and units[unit] == 1 else (".",)
+                meanings.append({float(re.sub("[.,]", mark, found[2])) * units[unit] for mark in marks})
+    return tuple(sorted(set.intersection(*meanings))) if meanings else ()
 
 
 def _hole(layout: Layout, signal: Column, line: int, cell: object) -> InvalidInput:

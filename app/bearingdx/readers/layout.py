@@ -163,9 +163,12 @@ def _separator(lines: list[str]) -> str:
 
 
 def _share_of_values(lines: list[str], separator: str) -> float:
-    """The mean share of a line's cells that are numbers or time stamps."""
+    """The mean share of a line's cells that are numbers or time stamps.
+
+    A line with no number counts for nothing: `10:00:01,512` as one stamp would leave no signal.
+    """
     shapes = [_shape(split(line, separator)[:32]).replace(" ", "") for line in lines]
-    share = sum(1 - shape.count("t") / len(shape) for shape in shapes if shape) / max(len(lines), 1)
+    share = sum(1 - shape.count("t") / len(shape) for shape in shapes if "n" in shape) / max(len(lines), 1)
     # Nearly any line splits at its spaces into a number or two, so that comes last unless it explains all.
     return share / 100 if separator == " " and all("t" in shape for shape in shapes) else share
 

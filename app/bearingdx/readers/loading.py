@@ -20,6 +20,8 @@ def load(file: BinaryIO, channel: str | None, sample_rate_hz: float | None, rpm:
             samples = chosen.load()
             signal = np.require(as_signal(samples.values), requirements=["C", "W", "E"])
             rate_hz = _rate_hz(samples, sample_rate_hz)
+            if rate_hz and samples.either_hz and not any(agree(rate_hz, hz) for hz in samples.either_hz):
+                raise _fits_neither(rate_hz, samples.either_hz, declared=rate_hz == sample_rate_hz)
             if rpm is None and samples.rpm is not None:
                 rpm = abs(float(samples.rpm))
             return Recording(signal, rate_hz, rpm, chosen.name, str(samples.unit or "").strip() or None)
@@ -34,6 +36,17 @@ def load(file: BinaryIO, channel: str | None, sample_rate_hz: float | None, rpm:
 def damaged(format_name: str, cause: str) -> InvalidInput:
     return InvalidInput(
         f"The file is damaged, and cannot be read as {format_name}: {cause.rstrip('.')}.", field="file"
+    )
+
+
+def _fits_neither(rate_hz: float, either_hz: tuple[float, ...], *, declared: bool) -> InvalidInput:
+    either = " or ".join(f"{each:g}" for each in either_hz)
+    return InvalidInput(
+        f"The file's header states a rate of {either} Hz, but "
+        f"{'sample_rate_hz is' if declared else 'its time steps give'} {rate_hz:g}.",
+        field="sample_rate_hz" if declared else "file",
+        got=rate_hz,
+        expected=either,
     )
 
 

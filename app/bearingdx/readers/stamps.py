@@ -16,15 +16,25 @@ _DAY = rf"(?:{_NAME},? )?(?:{_DATE}|{_NAME} +\d\d?)|\d{{4}}[-/]\d\d?[-/]\d|\d{{8
 """What may stand before a time of day. Alone, most of these would be no date."""
 _TIME = r"(?:(\d{1,2}):)?(\d{1,2}):(\d{2})(?:[.,:](\d+))?"
 _AFTER = r"(?: ?[AaPp]\.?[Mm]\.?)?(?: ?(?:Z|UTC|[A-Z]{2,3}T))?(?: ?[-+]\d{2}(?::?\d{2})?)?(?: \d{4})?"
-STAMP = re.compile(rf"(?:(?:{_DAY}),?[ T_]+)?{_TIME}{_AFTER}|(?!\d+\.\d{{3}}\.)(?:{_DATE})")
+_DAY_IN_DIGITS = r"(?:\d{8}|\d{1,4}[-/.]\d\d?[-/.]\d{2,4})[-. T_]"
+_NO_COLONS = r"(?=\d{6}|\d\d?[-.]\d\d[-.])(\d\d?)[-.]?(\d\d)[-.]?(\d\d)(?:[.,](\d+))?"
+DOTTED = re.compile(r"\d\d?\.\d\d\.\d\d[.,]\d+")
+"""`12.59.59.8`. Without its fraction it would be a date, and with it, it may be a network address."""
+_DATED_NO_COLONS = re.compile(rf"{_DAY_IN_DIGITS}{_NO_COLONS}{_AFTER}")
+STAMP = re.compile(
+    rf"(?:(?:{_DAY}),?[ T_]+)?{_TIME}{_AFTER}|{_DATED_NO_COLONS.pattern}|{DOTTED.pattern}"
+    rf"|(?!\d+\.\d{{3}}\.)(?:{_DATE})"
+)
 
-_CLOCK = re.compile(rf"{_TIME}(?: ?([-+])(\d\d):?(\d\d))?".encode())
+_OFFSET = r"(?: ?([-+])(\d\d):?(\d\d))?"
+_CLOCK = re.compile(rf"{_TIME}{_OFFSET}".encode())
+_CLOCK_NO_COLONS = re.compile(rf"(?:{_DAY_IN_DIGITS})??{_NO_COLONS}{_OFFSET}{_AFTER} *".encode())
 _FORMS = bytes.maketrans(b"123456789", b"0" * 9)
 _HOUR_S, _HALF_DAY_S = 3600, 43_200
 
 
 def has_time_of_day(cell: str) -> bool:
-    return ":" in cell
+    return ":" in cell or bool(_DATED_NO_COLONS.fullmatch(cell) and not DOTTED.fullmatch(cell))
 
 
 def seconds_of_day(column: ArrayLike) -> NDArray[np.float64]:
@@ -54,7 +64,7 @@ def text_of(cell: bytes) -> str:
 
 def _worth_ns(form: bytes) -> dict[int, int]:
     """What a 1 is worth at each place of the form that is a digit of the time, or of its offset from UTC."""
-    if not (found := _CLOCK.search(form)):
+    if not (found := _CLOCK_NO_COLONS.fullmatch(form) or _CLOCK.search(form)):
         return {}
     # Two fields are minutes and seconds on a stopwatch, but hours and minutes after a date.
     after_a_date = not (found[1] or found[4]) and b"0" in form[: found.start()]
