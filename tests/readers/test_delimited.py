@@ -135,8 +135,10 @@ def test_stamps_without_colons_give_the_rate_and_show_a_gap(stamp):
         read("\n".join(rows[:100] + rows[160:]))
 
 
-def test_a_network_address_does_not_take_the_time_columns_place():
-    assert read(csv("{t:.9f},10.20.30.40,{x}", "time,logger,x\n")).sample_rate_hz == RATE_HZ
+@pytest.mark.parametrize("time", ["{t:.9f}", "10:00:{t:09.6f}", "20240301T1000{t:09.6f}"])
+@pytest.mark.parametrize("run", ["10.20.30.40", "20240301_100000", "2024-03-01 10:00:00"])
+def test_a_column_that_names_the_run_does_not_take_the_time_columns_place(time, run):
+    assert read(csv(f"{time},{run},{{x}}", "time,run,x\n")).sample_rate_hz == RATE_HZ
 
 
 @pytest.mark.parametrize("stamp", ["2024-03-01 12:59:{:02}", "12:59:{:02}", "20240301T1259{:02}"])

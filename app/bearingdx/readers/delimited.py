@@ -46,14 +46,14 @@ def read(file: BinaryIO) -> list[Channel]:
         file, lines = upright, _first_lines(upright)
     layout = find_layout(lines)
     first_row = split(lines[layout.skipped], layout.separator)
-    times, ramps, dotted, signals, settings = [], [], [], [], {}
+    times, ramps, unmarked, signals, settings = [], [], [], [], {}
     for column in layout.columns:
         first, title = column.first, column.name
         if first is None:
             if stamps.has_time_of_day(first_row[column.position]):
                 times.append(column)
-            elif stamps.DOTTED.fullmatch(first_row[column.position]):
-                dotted.append(column)
+            elif stamps.UNMARKED.fullmatch(first_row[column.position]):
+                unmarked.append(column)
         elif names.is_time(title, first):
             times.append(column)
         elif layout.width == 1:
@@ -67,7 +67,9 @@ def read(file: BinaryIO) -> list[Channel]:
             if names.is_ramp(first):
                 ramps.append(column)
     if not times:
-        times, signals = ramps or dotted, [signal for signal in signals if signal not in ramps]
+        times, signals = ramps, [signal for signal in signals if signal not in ramps]
+    # Each row may also say when the run began.
+    times = _varying(times) or _varying(unmarked) or times or unmarked
 
     def load(signal: Column) -> Samples:
         # Of several time columns, a channel's is the last one before it.
@@ -83,6 +85,10 @@ def read(file: BinaryIO) -> list[Channel]:
 
     named = [replace(signal, name=signal.name or str(number)) for number, signal in enumerate(signals)]
     return [Channel(signal.name, partial(load, signal)) for signal in named]
+
+
+def _varying(columns: list[Column]) -> list[Column]:
+    return [column for column in columns if column.varies]
 
 
 def _first_lines(file: BinaryIO) -> list[str]:

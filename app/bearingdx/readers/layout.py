@@ -34,6 +34,8 @@ class Column:
     name: str
     unit: str | None
     first: NDArray[np.float64] | None
+    varies: bool
+    """Within the first rows."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ def find_layout(lines: list[str]) -> Layout:
             headings[at],
             units[at] or names.unit_in(headings[at]),
             _numbers(cells[at], decimal) if at in cells else None,
+            varies=any(row[at] != rows[0][at] for row in rows),
         )
         for at in _where(shape, "ns")
     ]

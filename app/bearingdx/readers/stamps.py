@@ -18,12 +18,10 @@ _TIME = r"(?:(\d{1,2}):)?(\d{1,2}):(\d{2})(?:[.,:](\d+))?"
 _AFTER = r"(?: ?[AaPp]\.?[Mm]\.?)?(?: ?(?:Z|UTC|[A-Z]{2,3}T))?(?: ?[-+]\d{2}(?::?\d{2})?)?(?: \d{4})?"
 _DAY_IN_DIGITS = r"(?:\d{8}|\d{1,4}[-/.]\d\d?[-/.]\d{2,4})[-. T_]"
 _NO_COLONS = r"(?=\d{6}|\d\d?[-.]\d\d[-.])(\d\d?)[-.]?(\d\d)[-.]?(\d\d)(?:[.,](\d+))?"
-DOTTED = re.compile(r"\d\d?\.\d\d\.\d\d[.,]\d+")
-"""`12.59.59.8`. Without its fraction it would be a date, and with it, it may be a network address."""
-_DATED_NO_COLONS = re.compile(rf"{_DAY_IN_DIGITS}{_NO_COLONS}{_AFTER}")
+UNMARKED = re.compile(rf"{_DAY_IN_DIGITS}{_NO_COLONS}{_AFTER}|\d\d?\.\d\d\.\d\d[.,]\d+")
+"""`20240301T125959` and `12.59.59.8`: times, unless they are a run's name and a network address."""
 STAMP = re.compile(
-    rf"(?:(?:{_DAY}),?[ T_]+)?{_TIME}{_AFTER}|{_DATED_NO_COLONS.pattern}|{DOTTED.pattern}"
-    rf"|(?!\d+\.\d{{3}}\.)(?:{_DATE})"
+    rf"(?:(?:{_DAY}),?[ T_]+)?{_TIME}{_AFTER}|{UNMARKED.pattern}|(?!\d+\.\d{{3}}\.)(?:{_DATE})"
 )
 
 _OFFSET = r"(?: ?([-+])(\d\d):?(\d\d))?"
@@ -34,7 +32,7 @@ _HOUR_S, _HALF_DAY_S = 3600, 43_200
 
 
 def has_time_of_day(cell: str) -> bool:
-    return ":" in cell or bool(_DATED_NO_COLONS.fullmatch(cell) and not DOTTED.fullmatch(cell))
+    return ":" in cell
 
 
 def seconds_of_day(column: ArrayLike) -> NDArray[np.float64]:
