@@ -1,6 +1,7 @@
 """The files through which several API processes behind one port add up their metrics."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _PREFIX = "bearingdx-metrics-"
+_FILE = re.compile(r"[a-z_]+_\d+\.db")
 _ROOM_BYTES = {"counter": 2**18, "histogram": 2**20}
 """For every status of 100 models, and for 400 pairs of a call and a code."""
 
@@ -18,7 +20,8 @@ def shared_folder() -> Iterator[None]:
     """For the processes that start in the block. It clears away the folders of services that were killed."""
     for left in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError), _held(left):
-            if any(left.iterdir()):  # An empty one may be so new that its service does not hold it yet.
+            # An empty one may be so new that its service does not hold it yet. Other files are a person's.
+            if (files := list(left.iterdir())) and all(_FILE.fullmatch(each.name) for each in files):
                 shutil.rmtree(left)
     with tempfile.TemporaryDirectory(prefix=_PREFIX) as folder, _held(Path(folder), wait=True):
         os.environ[FOLDER_VARIABLE] = folder
