@@ -1,17 +1,16 @@
 """`bearingdx diagnose`: one file, with no server."""
 
 import gc
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bearingdx.cli.options import Channel, Json, Rpm, SampleRate
+from bearingdx.cli.options import Bearing, Channel, File, Json, Rpm, SampleRate
 from bearingdx.threads import limit_pools
 
 
 def diagnose(
-    file: Annotated[Path, typer.Argument(help="A recording, in any format that the service reads.")],
+    file: File,
     model: Annotated[str | None, typer.Option(help="The model's name. Default: a shipped model.")] = None,
     condition: Annotated[
         str | None, typer.Option(help="A condition, to answer with its active version.")
@@ -19,9 +18,7 @@ def diagnose(
     sample_rate: SampleRate = None,
     rpm: Rpm = None,
     channel: Channel = None,
-    bearing: Annotated[
-        str | None, typer.Option(help="A catalogue name such as 6205, or a geometry or fault orders as JSON.")
-    ] = None,
+    bearing: Bearing = None,
     as_json: Json = False,
 ) -> None:
     """Diagnose one recording."""
@@ -31,7 +28,6 @@ def diagnose(
     from bearingdx.diagnosis import verdict
     from bearingdx.diagnosis.bearings import parse_bearing
     from bearingdx.readers import read_recording
-    from bearingdx.serving.classifiers import Classifiers
     from bearingdx.serving.routing import RoutingTable, completed
     from bearingdx.store.opening import open_store
 
@@ -40,7 +36,7 @@ def diagnose(
     recording = read_recording(file, channel=channel, sample_rate_hz=sample_rate, rpm=rpm)
     with open_store() as store, RoutingTable(store) as routing:
         route = routing.find(condition, model, len(recording.signal))
-        classifier = Classifiers(store).load(route)
+        classifier = routing.classifiers.load(route)
     diagnosis = verdict.diagnose(
         classifier, completed(recording, route), parse_bearing(bearing) if bearing else None
     )

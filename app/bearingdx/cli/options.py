@@ -1,15 +1,20 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+File = Annotated[Path, typer.Argument(help="A recording, in any format that the service reads.")]
 SampleRate = Annotated[
     float | None,
     typer.Option("--sample-rate", metavar="HZ", min=0, max=1e7, help="The rate, where the file has none."),
 ]
 Rpm = Annotated[float | None, typer.Option(min=0, max=1e6, help="The shaft's speed.")]
 Channel = Annotated[str | None, typer.Option(help="The channel's name or number, in a file of several.")]
+Bearing = Annotated[
+    str | None, typer.Option(help="A catalogue name such as 6205, or a geometry or fault orders as JSON.")
+]
 Label = Annotated[str | None, typer.Option(help="The class of all the files, where it is known.")]
 Method = Annotated[Literal["auto", "jmmd", "mk-mmd"], typer.Option(help="How to adapt.")]
 """As in `core.adaptation`, which is too slow to import for `--help`."""

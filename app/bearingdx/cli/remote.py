@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from bearingdx.cli.options import Channel, Json, Label, Method, Rpm, SampleRate, Seed
+from bearingdx.cli.options import Bearing, Channel, File, Json, Label, Method, Rpm, SampleRate, Seed
 from bearingdx.core.errors import InvalidInput, NotFound, TooLarge
 from bearingdx.progress import progress_bar
 
@@ -141,7 +141,7 @@ def activate(condition: ConditionId, version: int, url: Url = None, key: Key = N
 
 @app.command()
 def diagnose(
-    file: Annotated[Path, typer.Argument(help="A recording, in any format that the service reads.")],
+    file: File,
     condition: Annotated[str | None, typer.Option(help="Answer with this condition's version.")] = None,
     model: Annotated[str | None, typer.Option(help="Answer with this model.")] = None,
     asset: Annotated[str | None, typer.Option(help="Store the result in this asset's history.")] = None,
@@ -149,9 +149,7 @@ def diagnose(
     sample_rate: SampleRate = None,
     rpm: Rpm = None,
     channel: Channel = None,
-    bearing: Annotated[
-        str | None, typer.Option(help="A catalogue name, or a geometry or orders as JSON.")
-    ] = None,
+    bearing: Bearing = None,
     as_json: Json = False,
     url: Url = None,
     key: Key = None,
