@@ -53,6 +53,8 @@ def test_a_dropped_file_gets_its_verdict_and_plots_that_zoom(tab):
 
 
 def test_by_keyboard_alone_with_a_bearing_that_the_catalogue_lacks(tab):
+    # Playwright does not wait for its interception of file choosers to begin, so a key press could outrun it.
+    tab.page.on("filechooser", lambda chooser: None)
     page = tab.open("assets")
     tab.tab_to(page.get_by_role("navigation").get_by_role("link", name="Diagnose"))
     page.keyboard.press("Enter")
