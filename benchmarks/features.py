@@ -33,6 +33,7 @@ from bearingdx.core.bundle import DEFAULT_MODEL
 from bearingdx.core.recording import Recording
 from bearingdx.core.simulation import simulate
 from bearingdx.readers.manifest import read_manifest
+from bearingdx.store.states import UNFINISHED
 
 Rows = Iterator[tuple[object, ...]]
 Work = Callable[[], object]
@@ -240,7 +241,7 @@ def learning(site: Site, manifest: Path) -> None:
         probe, peak_mb = replace(uploads[0], signal=uploads[0].signal[:16_384]), 0.0
         started = time.perf_counter()
         job = client.adapt("target")
-        while (job := client.job(job)).state in ("queued", "running"):
+        while (job := client.job(job)).state in UNFINISHED:
             family = [site.server.pid, *children(site.server.pid)]
             peak_mb = max(peak_mb, sum(memory_mb(each, "VmHWM") for each in family))
             time.sleep(0.2)

@@ -41,9 +41,10 @@ from wrk import Call, Load, load
 
 from bearingdx.core.bundle import DEFAULT_900_POINT_MODEL, DEFAULT_MODEL, GRAPH_FILE, read_description
 from bearingdx.core.recording import Signal
-from bearingdx.core.simulation import STATES, simulate
+from bearingdx.core.simulation import STATES, simulate, write_manifest
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.resources import SHIPPED_MODELS
+from bearingdx.store.states import UNFINISHED
 
 MODELS = (DEFAULT_MODEL, "cwru-multiscale", DEFAULT_900_POINT_MODEL)
 MLSERVER = "mlserver==1.7.0"
@@ -192,7 +193,7 @@ def under_strain(server: Server, home: Path, seconds: int) -> Iterator[tuple[obj
     for state in STATES:
         client.upload("pump", simulate(state, 1200))
     job = client.adapt("pump")
-    while (job := client.job(job)).state in ("queued", "running") and job.progress < 0.1:
+    while (job := client.job(job)).state in UNFINISHED and job.progress < 0.1:
         time.sleep(0.2)
     measured = row("a job that trains")
     if (job := client.job(job)).state != "running":
@@ -203,12 +204,8 @@ def under_strain(server: Server, home: Path, seconds: int) -> Iterator[tuple[obj
 
 def model_with_source(home: Path) -> str:
     """A shipped model comes without its recordings, and a job that lacks those is over in moments."""
-    rows = ["file,label,part,sample_rate_hz,rpm"]
-    for state in STATES:
-        np.save(home / f"{state}.npy", simulate(state, RPM, seconds=10).signal)
-        rows.append(f"{state}.npy,{state},{state.replace('normal', 'none')},12000,{RPM}")
-    (home / "manifest.csv").write_text("\n".join(rows))
-    command = [*BEARINGDX, "train", home / "manifest.csv", "--name", "simulated", "--steps", "50"]
+    manifest = write_manifest(home, RPM, seconds=10)
+    command = [*BEARINGDX, "train", manifest, "--name", "simulated", "--steps", "50"]
     subprocess.run(command, env=environment(home), check=True, capture_output=True)
     return "simulated"
 

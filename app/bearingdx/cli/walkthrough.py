@@ -15,7 +15,7 @@ from bearingdx.cli import demo_plant
 from bearingdx.cli.background import BEARINGDX, BackgroundService
 from bearingdx.client import Client
 from bearingdx.core.errors import NotFound, TrainingFailed, Unavailable
-from bearingdx.core.simulation import ORDERS, STATES, simulate
+from bearingdx.core.simulation import ORDERS, STATES, simulate, write_manifest
 from bearingdx.jobs.child import can_train
 
 MODEL, CONDITION = "simulated", "simulated-1200"
@@ -77,12 +77,7 @@ def _step(title: str) -> None:
 def _train(service: BackgroundService) -> None:
     folder = service.home / "recordings"
     folder.mkdir(exist_ok=True)
-    rows = ["file,label,part,sample_rate_hz,rpm"]
-    for state in STATES:
-        np.save(folder / f"{state}.npy", simulate(state, OLD_RPM, 12, RATE_HZ, seed=_TRAINING_SEED).signal)
-        rows.append(f"{state}.npy,{state},{'none' if state == 'normal' else state},{RATE_HZ},{OLD_RPM}")
-    manifest = folder / "manifest.csv"
-    manifest.write_text("\n".join(rows) + "\n")
+    manifest = write_manifest(folder, OLD_RPM, seconds=12, seed=_TRAINING_SEED)
     arguments = ["train", str(manifest), "--name", MODEL]
     _show_command(f"bearingdx {shlex.join(arguments)}")
     if subprocess.run([*BEARINGDX, *arguments], env=service.environment).returncode:

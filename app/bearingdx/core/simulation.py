@@ -1,5 +1,6 @@
 """A simulated bearing, for the demo and for tests that need no download. No published figure rests on it."""
 
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -48,3 +49,16 @@ def simulate(
     unbalance = 0.05 * np.sin(2 * np.pi * (shaft_hz * time_s + rng.random()))
     signal = np.convolve(force, ring)[:points] + unbalance + noise * rng.standard_normal(points)
     return Recording(signal.astype(np.float32), sample_rate_hz, rpm, unit="g", label=state)
+
+
+def write_manifest(folder: Path, rpm: float, seconds: float, seed: int = 0) -> Path:
+    """Save a recording of each state in `folder`, with a manifest to train from."""
+    rows = ["file,label,part,sample_rate_hz,rpm"]
+    for state in STATES:
+        recording = simulate(state, rpm, seconds, seed=seed)
+        np.save(folder / f"{state}.npy", recording.signal)
+        part = "none" if state == "normal" else state
+        rows.append(f"{state}.npy,{state},{part},{recording.known_rate_hz:g},{rpm:g}")
+    manifest = folder / "manifest.csv"
+    manifest.write_text("\n".join(rows) + "\n")
+    return manifest

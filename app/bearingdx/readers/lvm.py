@@ -19,9 +19,8 @@ from bearingdx.core.recording import check_length
 from bearingdx.readers.channels import Channel, Samples
 from bearingdx.readers.limits import MAX_CHANNELS, MAX_VARIABLES, check_limit
 from bearingdx.readers.text import MAX_HEADER_LINES, blocks, line_ends, open_text
-from bearingdx.readers.timing import RATE_TOLERANCE, Clock, rate_from_step
+from bearingdx.readers.timing import DAY_S, RATE_TOLERANCE, Clock, rate_from_step
 
-_DAY_S = 86_400
 _EMPTY_LINE = re.compile(r"\n[\t, ]*(?=\n)")
 _LINE_OF_WORDS = re.compile(r"\n([A-Za-z*].*)")
 
@@ -109,7 +108,7 @@ def _continues(before: _Segment, after: _Segment) -> bool:
     lasts_s = before.rows * step_s
     allowed_s = step_s + min(RATE_TOLERANCE * lasts_s, 100 * step_s) + before.rows * _rounding_s(before, 1)
     by_x = (after.field("X0", 1) or 0) - (before.field("X0", 1) or 0)
-    by_clock = (_time_of_day_s(after) - _time_of_day_s(before)) % _DAY_S
+    by_clock = (_time_of_day_s(after) - _time_of_day_s(before)) % DAY_S
     return bool(abs(by_x - lasts_s) <= allowed_s or abs(by_clock - lasts_s) <= allowed_s)
 
 

@@ -14,7 +14,7 @@ RATE_TOLERANCE = 0.005
 _TICKS_S = (1.0, 1e-3, 1e-6, 1e-9)
 _SLOWEST_UNITLESS_HZ = 60
 """Stamps with no unit that give less than this as seconds are as likely to be milliseconds."""
-_DAY_S = 86_400.0
+DAY_S = 86_400.0
 _DAYS_TO_1970, _MOST_DAYS = 25_569, 800_000
 """A spreadsheet counts days from 1900, and MATLAB from the year 0."""
 _LOGGING_STEPS_S = (0.1, 0.125, 0.2, 0.25, 0.5, 1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900)
@@ -45,15 +45,15 @@ class Clock:
         return whole_hz if abs(whole_hz / rate_hz - 1) <= min(doubt + 1e-9, 1e-3) else rate_hz
 
     def _likely_tick_s(self, step: float, hint_hz: float | None) -> float | None:
-        for tick_s in (*_TICKS_S, _DAY_S):
+        for tick_s in (*_TICKS_S, DAY_S):
             if hint_hz and agree(hint_hz, 1 / (step * tick_s)):
                 return tick_s
         for tick_s in _TICKS_S[1:]:
             if 1e9 < float(self.stamps[0]) * tick_s < 4e9:  # Unix time in this century
                 return tick_s
-        logged = self.stamps[0] < _MOST_DAYS and any(agree(step * _DAY_S, each) for each in _LOGGING_STEPS_S)
+        logged = self.stamps[0] < _MOST_DAYS and any(agree(step * DAY_S, each) for each in _LOGGING_STEPS_S)
         if self.stamps[0] > _DAYS_TO_1970 and (step < 1e-6 or logged):
-            return _DAY_S
+            return DAY_S
         if step == 1:
             return None  # it counts rows
         return 1.0 if hint_hz or step * _SLOWEST_UNITLESS_HZ < 1 else None
