@@ -99,6 +99,7 @@ def exposed(tmp_path_factory):
         server = site.start_server("--no-worker", "--host", "0.0.0.0", log_level="DEBUG", **settings)
         server.connect(site, verify=ssl.create_default_context(cafile=cert))
         server.site, server.key = site, (site.home / "api-key").read_text().strip()
+        server.keys_at_start = site.run("keys", "list").stdout
         yield server
 
 
@@ -107,8 +108,7 @@ def test_the_first_key_is_in_a_private_file_and_nowhere_else(exposed):
     home = exposed.site.home
     assert stat.S_IMODE((home / "api-key").stat().st_mode) == 0o600
     assert str(home / "api-key") in exposed.log.read_text()
-    listed = [row.split()[:2] for row in exposed.site.run("keys", "list").stdout.splitlines()]
-    assert ["first", "manage"] in listed
+    assert [row.split()[:2] for row in exposed.keys_at_start.splitlines()[1:]] == [["first", "manage"]]
     files = [each for each in exposed.site.folder.rglob("*") if each.is_file()]
     assert [each.name for each in files if exposed.key.encode() in each.read_bytes()] == ["api-key"]
 

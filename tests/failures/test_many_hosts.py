@@ -29,6 +29,7 @@ def test_each_queued_job_runs_exactly_once(hosts, shared_site):
     count = 20 if shared_site.database_url else 6
     servers, workers = hosts
     first, second = (server.client for server in servers)
+    earlier = first.jobs(state="succeeded")
     names = [first.create_condition(f"pump-{n}", "toy", rpm=1200 + n).id for n in range(count)]
     jobs = [client.adapt(name) for name, client in zip(names, itertools.cycle((second, first)))]
     for name, job in zip(names, jobs, strict=True):
@@ -38,10 +39,9 @@ def test_each_queued_job_runs_exactly_once(hosts, shared_site):
 
     started = [[e["caller"] for e in worker.events() if "starts" in e["message"]] for worker in workers]
     assert all(started)
-    succeeded = first.jobs(state="succeeded")
-    assert Counter(itertools.chain(*started)) == {f"job {job.id}": 1 for job in succeeded}
+    assert Counter(itertools.chain(*started)) == {f"job {job.id}": 1 for job in (*earlier, *jobs)}
     metrics = servers[1].http.get("/metrics").text
-    assert f'bearingdx_jobs_ended_last_day{{state="succeeded"}} {len(succeeded)}.0' in metrics
+    assert f'bearingdx_jobs_ended_last_day{{state="succeeded"}} {len(earlier) + count}.0' in metrics
 
 
 def test_switching_versions_under_load_fails_no_request_and_mixes_none(hosts, shared_site):

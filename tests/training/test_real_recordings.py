@@ -33,6 +33,7 @@ def ready(case, setting):
     ("case", "least"),
     [
         (Case(HIT_SM.widest()[0], single_windows=True), 98.5),
+        (Case(HIT_SM.widest()[0], mix="95% healthy"), 97),
         (Case(HIT_SM.widest()[1], mix="95% healthy"), 97),
         (Case(CWRU_TEN.widest()[0]), 99.5),
         (Case(UESTC.widest()[0], rpm_given=False), 99.5),
