@@ -8,12 +8,11 @@ import logging
 import sys
 import time
 from functools import cache
-from typing import cast
+from typing import Any, cast
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from bearingdx.api.held_writes import HeldWrites
 from bearingdx.api.problems import OUT_OF_MEMORY, problem
 
 _MAX_CONNECTIONS = 4096
@@ -26,6 +25,7 @@ _MAX_TRANSFER_S = 3600
 """The least rate rises with the bytes moved, so that a trickle cannot keep a large body in memory."""
 _CHECKS_PER_TIMEOUT = 10
 _SPARE_DESCRIPTORS = 128
+_MOST_HELD_BYTES = 2**16
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +45,49 @@ def max_connections() -> int:
     return max(1, (limit - _SPARE_DESCRIPTORS) // 2)
 
 
+class _HeldWrites:
+    """A transport that sends what one iteration of the event loop wrote as one write, in the next.
+
+    uvicorn writes an answer's head and its body apart, and each write wakes the caller. Held, the answers of
+    a batch are first all made and then all sent, which takes a tenth off the cost of a short diagnosis.
+    """
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._soon = asyncio.get_running_loop().call_soon
+        self._held = b""
+        self.is_closing = transport.is_closing
+        self.written_bytes = 0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if not self._held:
+            self._soon(self.flush)
+        elif len(data) > _MOST_HELD_BYTES:
+            self.flush()  # Or joining would copy it.
+        self._held += data
+        if len(self._held) > _MOST_HELD_BYTES:
+            self.flush()  # At once, so that a slow reader holds a long answer back.
+
+    def flush(self) -> None:
+        held, self._held = self._held, b""
+        if held and not self.is_closing():
+            self.written_bytes += len(held)
+            self._transport.write(held)
+
+    def close(self) -> None:
+        if not self.is_closing():
+            self.flush()
+            self._transport.close()
+
+
 class Connection(HttpToolsProtocol):
     """uvicorn's `timeout_keep_alive` is how long a client may be idle, or stall."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._writes = HeldWrites(transport)
+        self._writes = _HeldWrites(transport)
         super().connection_made(cast(asyncio.Transport, self._writes))
         # Lenient, it would skip a body that has no Content-Length, and run the request without it.
         self.parser.set_dangerous_leniencies(lenient_data_after_close=False)

@@ -20,7 +20,7 @@ from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import MAX_POINTS, Recording, Signal, as_signal
 from bearingdx.core.validation import brief
 from bearingdx.schemas.base import Incoming
-from bearingdx.schemas.recordings import DiagnoseFields, MachineFields, RecordingFields
+from bearingdx.schemas.recordings import DiagnoseFields, RecordingFields, SignalFields
 from bearingdx.serving.service import Service
 
 JSON, BINARY, FORM = "application/json", "application/octet-stream", "multipart/form-data"
@@ -41,9 +41,7 @@ async def receive(request: Request, service: Service, schema: type[OfOne]) -> tu
     media_type = (header(request.scope, b"content-type") or "").partition(";")[0].strip().lower()
 
     if media_type == JSON:
-        body = await read_body(
-            request, settings.max_json_bytes, "Send a recording this long as float32 or a file."
-        )
+        body = await read_body(request, settings.max_json_bytes, "Send it as float32 or as a file.")
         given, signal = await service.workload.run(lambda: _read_json(body), len(body))
         fields = validated(schema, request, given)
     elif media_type == BINARY:
@@ -54,13 +52,9 @@ async def receive(request: Request, service: Service, schema: type[OfOne]) -> tu
     elif media_type == FORM:
         return await _receive_one(request, service, schema)
     else:
-        raise HTTPException(
-            415,
-            f"Content-Type is {media_type[:80] or 'missing'}. Use {JSON}, {BINARY} or {FORM}.",
-        )
-    return fields, Recording(
-        signal, fields.sample_rate_hz, fields.rpm, fields.channel, fields.unit, None, fields.rpm_range
-    )
+        got = media_type[:80] or "missing"
+        raise HTTPException(415, f"Content-Type is {got}. Use {JSON}, {BINARY} or {FORM}.")
+    return fields, fields.recording(signal)
 
 
 @asynccontextmanager
@@ -68,11 +62,8 @@ async def receive_file(
     request: Request, service: Service, schema: type[Fields]
 ) -> AsyncIterator[tuple[Fields, UploadFile]]:
     """A form's fields and its file, which is open for the length of the block."""
-    allow_body(
-        request.scope,
-        service.store.settings.max_file_bytes,
-        "Send fewer channels, or the recording in parts.",
-    )
+    most_bytes = service.store.settings.max_file_bytes
+    allow_body(request.scope, most_bytes, "Send fewer channels, or the recording in parts.")
     async with request.form(max_files=1, max_fields=32, max_part_size=4096) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile):
@@ -82,26 +73,22 @@ async def receive_file(
                 got=[name[:40] for name in form],
                 expected="a file",
             )
-        yield (
-            validated(
-                schema, request, _from_text(each for each in form.multi_items() if each[1] is not file)
-            ),
-            file,
-        )
+        given = _from_text(each for each in form.multi_items() if each[1] is not file)
+        yield validated(schema, request, given), file
 
 
 async def read_channels(
-    service: Service,
-    file: UploadFile,
-    fields: RecordingFields | MachineFields,
-    channels: Sequence[str | None],
+    service: Service, file: UploadFile, fields: SignalFields, channels: Sequence[str | None]
 ) -> list[Recording | InvalidInput]:
     """Each channel's recording, or why it cannot be read."""
+    speeds = fields.rpm_range
     results = await service.workload.read(
         file.file, channels, name=file.filename, sample_rate_hz=fields.sample_rate_hz, rpm=fields.rpm
     )
     return [
-        replace(each, unit=fields.unit or each.unit) if isinstance(each, Recording) else each
+        replace(each, unit=fields.unit or each.unit, rpm_range=speeds)
+        if isinstance(each, Recording)
+        else each
         for each in results
     ]
 
@@ -114,7 +101,7 @@ async def _receive_one(request: Request, service: Service, schema: type[OfOne]) 
         (result,) = await read_channels(service, file, fields, [channel])
     if isinstance(result, InvalidInput):
         raise result
-    return fields, replace(result, rpm_range=fields.rpm_range)
+    return fields, result
 
 
 def _read_float32(body: bytes) -> Signal:

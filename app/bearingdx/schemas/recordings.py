@@ -5,18 +5,18 @@ from typing import Annotated
 from pydantic import Field
 
 from bearingdx.core.bearing import Bearing
-from bearingdx.core.recording import MAX_RPM, speed_range
+from bearingdx.core.recording import MAX_RPM, Recording, Signal, speed_range
 from bearingdx.schemas.base import NUMBER, Incoming, Rate, Speed, Text
 from bearingdx.schemas.times import PastTime
 
 
-class RecordingFields(Incoming):
+class SignalFields(Incoming):
+    """What holds for every channel of a file."""
+
     sample_rate_hz: Rate | None = None
-    """Samples a second. If left out: the file's own, then the condition's."""
+    """Samples a second. If left out: the file's own, then the asset's, then the condition's."""
     rpm: Annotated[float, Field(ge=0, le=MAX_RPM), NUMBER] | None = None
-    """The shaft's measured speed. If left out: the file's own, then the condition's."""
-    channel: Text | None = None
-    """Which of a file's channels to read, by name or number."""
+    """The shaft's measured speed. If left out: the file's own, then the asset's, then the condition's."""
     unit: Text | None = None
     """The unit of the samples, such as `g` or `m/s2`. Velocity needs it."""
 
@@ -25,32 +25,39 @@ class RecordingFields(Incoming):
         return None
 
 
-class DiagnoseFields(RecordingFields):
+class RecordingFields(SignalFields):
+    channel: Text | None = None
+    """Which of a file's channels to read, by name or number."""
+
+    def recording(self, signal: Signal) -> Recording:
+        return Recording(signal, self.sample_rate_hz, self.rpm, self.channel, self.unit, None, self.rpm_range)
+
+
+class EvidenceFields(RecordingFields):
     rpm_min: Speed | None = None
     """With `rpm_max`, where the speed is not measured: it lies between them, and is found in the signal."""
     rpm_max: Speed | None = None
-    condition: Text | None = None
-    """Answer with this condition's active version."""
-    model: Text | None = None
-    """Answer with this model. With neither this nor `condition`, a shipped model answers."""
     bearing: Bearing | None = None
     """Lets the evidence name the damaged part. In a query or a form: a name, or JSON."""
-    asset: Text | None = None
-    """Take defaults from this asset, weigh the result against its baseline, and store it in its history."""
-    measured_at: PastTime | None = None
-    """With `asset`: when it was recorded, in ISO 8601 with an offset. If left out: now."""
 
     @property
     def rpm_range(self) -> tuple[float, float] | None:
         return speed_range(self.rpm_min, self.rpm_max)
 
 
-class MachineFields(Incoming):
-    """What holds for every channel of a machine's file. Each asset's own settings fill in the rest."""
+class DiagnoseFields(EvidenceFields):
+    condition: Text | None = None
+    """Answer with this condition's active version."""
+    model: Text | None = None
+    """Answer with this model. With neither this nor `condition`, a shipped model answers."""
+    asset: Text | None = None
+    """Take defaults from this asset, weigh the result against its baseline, and store it in its history."""
+    measured_at: PastTime | None = None
+    """With `asset`: when it was recorded, in ISO 8601 with an offset. If left out: now."""
 
-    sample_rate_hz: Rate | None = None
-    rpm: Annotated[float, Field(ge=0, le=MAX_RPM), NUMBER] | None = None
-    """The measured speed. Leave it out where the assets are on shafts of different speeds."""
-    unit: Text | None = None
+
+class MachineFields(SignalFields):
+    """Leave `rpm` out where the assets are on shafts of different speeds."""
+
     measured_at: PastTime | None = None
     """When it was recorded, in ISO 8601 with an offset. If left out: now."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from itertools import product
-from typing import get_args
+from typing import Any, get_args
 
 import sqlalchemy as sa
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
@@ -80,54 +80,47 @@ class _State(Collector):
 
     def _stored(self) -> Iterator[Gauge]:
         with self._store.read() as session:
-            yield Gauge("bearingdx_workers", "Live workers that can train.", len(workers.alive(session)))
-            yield Gauge(
-                "bearingdx_jobs_queued", "Jobs that wait for a worker.", jobs.count(session, "queued")
-            )
-            yield Gauge("bearingdx_jobs_running", "Jobs that are running.", jobs.count(session, "running"))
-            yield from _recent_jobs(session)
+            yield from _jobs(session)
             yield from _plant(session)
-            last = session.scalar(jobs.newest_first(state="succeeded").limit(1))
-            if last and last.started_at and last.finished_at:
-                seconds = (last.finished_at - last.started_at).total_seconds()
-                yield Gauge("bearingdx_last_job_seconds", "How long the newest job to succeed ran.", seconds)
+
+
+def _jobs(session: Session) -> Iterator[Gauge]:
+    """From the jobs' rows, since the workers have no port to be scraped on."""
+    yield Gauge("bearingdx_workers", "Live workers that can train.", len(workers.alive(session)))
+    yield Gauge("bearingdx_jobs_queued", "Jobs that wait for a worker.", jobs.count(session, "queued"))
+    yield Gauge("bearingdx_jobs_running", "Jobs that are running.", jobs.count(session, "running"))
+    oldest = session.scalar(sa.select(sa.func.min(Job.created_at)).where(Job.state == "queued"))
+    waited_s = max(0, (now() - oldest).total_seconds()) if oldest else 0
+    yield Gauge("bearingdx_queue_wait_seconds", "How long the oldest queued job has waited.", waited_s)
+    gauge = Gauge("bearingdx_jobs_ended_last_day", "Jobs that ended in the last 24 hours.", labels=["state"])
+    ended = _counts(session, Job.finished_at > now() - timedelta(1), Job.state)
+    for labels in product(("succeeded", "failed", "cancelled")):
+        gauge.add_metric(labels, ended.get(labels, 0))
+    yield gauge
+    last = session.scalar(jobs.newest_first(state="succeeded").limit(1))
+    if last and last.started_at and last.finished_at:
+        seconds = (last.finished_at - last.started_at).total_seconds()
+        yield Gauge("bearingdx_last_job_seconds", "How long the newest job to succeed ran.", seconds)
 
 
 def _plant(session: Session) -> Iterator[Gauge]:
     """Every series is always there, so that a rule on one sees it fall to zero."""
-    counted = {
-        (status, severity): count
-        for status, severity, count in assets.count_by(session, Asset.status, Asset.severity)
-    }
     gauge = Gauge("bearingdx_assets", "Assets by status and severity.", labels=["status", "severity"])
+    live = _counts(session, assets.LIVE, Asset.status, Asset.severity)
     for status, severity in product((*WORST_FIRST, None), SEVERITIES):
-        gauge.add_metric([status or "new", severity or "none"], counted.get((status, severity), 0))
+        gauge.add_metric([status or "new", severity or "none"], live.get((status, severity), 0))
     yield gauge
-    overdue = sa.select(sa.func.count()).where(assets.LIVE, assets.is_overdue())
-    yield Gauge("bearingdx_assets_overdue", "Assets that are overdue.", session.execute(overdue).scalar_one())
-    query = sa.select(Alert.kind, Alert.state, sa.func.count()).where(Alert.closed_at.is_(None))
-    unclosed = {
-        (kind, state): count
-        for kind, state, count in session.execute(query.group_by(Alert.kind, Alert.state))
-    }
+    overdue = _counts(session, assets.LIVE & assets.is_overdue())[()]
+    yield Gauge("bearingdx_assets_overdue", "Assets that are overdue.", overdue)
     gauge = Gauge("bearingdx_alerts", "Unclosed alerts by kind and state.", labels=["kind", "state"])
+    unclosed = _counts(session, Alert.closed_at.is_(None), Alert.kind, Alert.state)
     for labels in product(get_args(AlertKind), ("open", "acknowledged")):
         gauge.add_metric(labels, unclosed.get(labels, 0))
     yield gauge
-    yield Gauge(
-        "bearingdx_webhook_posts_undelivered",
-        "Posts that the webhook has yet to take.",
-        count_undelivered(session),
-    )
+    posts = count_undelivered(session)
+    yield Gauge("bearingdx_webhook_posts_undelivered", "Posts that the webhook has yet to take.", posts)
 
 
-def _recent_jobs(session: Session) -> Iterator[Gauge]:
-    """From the jobs' rows, since the workers have no port to be scraped on."""
-    oldest = session.scalar(sa.select(sa.func.min(Job.created_at)).where(Job.state == "queued"))
-    waited_s = max(0, (now() - oldest).total_seconds()) if oldest else 0
-    yield Gauge("bearingdx_queue_wait_seconds", "How long the oldest queued job has waited.", waited_s)
-    ended = Gauge("bearingdx_jobs_ended_last_day", "Jobs that ended in the last 24 hours.", labels=["state"])
-    for state in ("succeeded", "failed", "cancelled"):
-        query = sa.select(sa.func.count()).where(Job.state == state, Job.finished_at > now() - timedelta(1))
-        ended.add_metric([state], session.execute(query).scalar_one())
-    yield ended
+def _counts(session: Session, where: sa.ColumnElement[bool], *by: Any) -> dict[tuple[Any, ...], int]:
+    rows = session.execute(sa.select(sa.func.count(), *by).where(where).group_by(*by))
+    return {tuple(labels): count for count, *labels in rows}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bearingdx.core.bearing import Bearing, GivenOrders, resolved
 from bearingdx.core.bundle import DEFAULT_900_POINT_MODEL, DEFAULT_MODEL
-from bearingdx.core.errors import InvalidInput, Unavailable
+from bearingdx.core.errors import InvalidInput, NotFound, Unavailable
 from bearingdx.core.recording import Recording
 from bearingdx.serving.classifiers import Classifiers
 from bearingdx.store import bearings, keys, routes
@@ -40,11 +40,9 @@ class RoutingTable:
     def __exit__(self, *_: object) -> None:
         self._closing.set()
 
-    def refresh(self) -> None:
+    def refresh(self, store: Store | None = None) -> None:
         """Catch up with all that was committed before this call. Where nothing was, it reads one row."""
-        self._refresh(self._store)
-
-    def _refresh(self, store: Store) -> None:
+        store = store or self._store
         with store.read() as session:
             if routes.revision(session) == self._revision:
                 return
@@ -88,29 +86,29 @@ class RoutingTable:
         """With the user's own orders in place of their names, from memory. An unknown name is refused."""
         return None if bearing is None else resolved(bearing, self.own_bearings)
 
-    def named(self, name: str) -> Route | None:
-        return self._routes.get(name)
+    def named(self, name: str) -> Route:
+        """For a name that may be a model's or a condition's."""
+        if (route := self._routes.get(name)) is None:
+            raise NotFound(f"There is no model or condition {name[:100]!r}.", field="model")
+        return route
 
     def _follow(self) -> None:
+        failing = False
         # A connection of its own, or a revocation would wait behind a queue of uploads.
         with Store(self._store.settings) as store:
-            self._poll(store)
-
-    def _poll(self, store: Store) -> None:
-        failing = False
-        while not self._closing.wait(routes.REFRESH_S):
-            try:
-                self._refresh(store)
-            except Exception as error:
-                if not failing:
-                    unexpected = not isinstance(error, Unavailable)
-                    log.warning("Diagnosis goes on with the routes it has. %s", error, exc_info=unexpected)
-                failing = True
-            else:
-                if failing:
-                    log.info("The database is back.")
-                failing = False
-            self.classifiers.unload_unserved()
+            while not self._closing.wait(routes.REFRESH_S):
+                try:
+                    self.refresh(store)
+                except Exception as error:
+                    if not failing:
+                        trace = not isinstance(error, Unavailable)
+                        log.warning("Diagnosis goes on with the routes it has. %s", error, exc_info=trace)
+                    failing = True
+                else:
+                    if failing:
+                        log.info("The database is back.")
+                    failing = False
+                self.classifiers.unload_unserved()
 
 
 def completed(recording: Recording, route: Route) -> Recording:

@@ -1,6 +1,6 @@
 """One API process's state."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import anyio
@@ -44,20 +44,18 @@ class Service:
             self.routing.refresh()
 
     async def route(self, condition: str | None, model: str | None, points: int = 0) -> Route:
-        """From memory. Only a name that is not there is looked for in the database: it may be new."""
-        try:
-            return self.routing.find(condition, model, points)
-        except NotFound:
-            await anyio.to_thread.run_sync(self.routing.refresh)
-            return self.routing.find(condition, model, points)
+        return await self._found(lambda: self.routing.find(condition, model, points))
 
     async def route_named(self, name: str) -> Route:
-        """For a name that may be a model's or a condition's."""
-        if (route := self.routing.named(name)) is None:
+        return await self._found(lambda: self.routing.named(name))
+
+    async def _found(self, find: Callable[[], Route]) -> Route:
+        """From memory. Only a name that is not there is looked for in the database: it may be new."""
+        try:
+            return find()
+        except NotFound:
             await anyio.to_thread.run_sync(self.routing.refresh)
-            if (route := self.routing.named(name)) is None:
-                raise NotFound(f"There is no model or condition {name[:100]!r}.", field="model")
-        return route
+            return find()
 
     async def settings_of(self, asset: str, *, fresh: bool = False) -> assets.Settings:
         """As last read, unless `fresh`. A measurement checks them under the asset's lock."""

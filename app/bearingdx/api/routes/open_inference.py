@@ -12,13 +12,11 @@ from bearingdx.api.middleware import header, read_body
 from bearingdx.api.recordings import validated
 from bearingdx.api.routes import health
 from bearingdx.callers import current_caller
-from bearingdx.core.bearing import Bearing
 from bearingdx.core.bundle import DEFAULT_MODEL
 from bearingdx.core.errors import NotFound
-from bearingdx.core.recording import Recording, Signal, speed_range
-from bearingdx.schemas.base import Speed
+from bearingdx.core.recording import Signal
 from bearingdx.schemas.operations import Liveness
-from bearingdx.schemas.recordings import RecordingFields
+from bearingdx.schemas.recordings import EvidenceFields
 from bearingdx.services.diagnose import diagnose
 from bearingdx.serving.service import Service
 from bearingdx.store.routes import Route
@@ -33,25 +31,15 @@ router = APIRouter(tags=["open inference protocol"], responses={"4XX": _REFUSED,
 Name = Annotated[str, Path(description="A model or a condition.", examples=[DEFAULT_MODEL])]
 
 
-class _Parameters(RecordingFields):
-    bearing: Bearing | None = None
-    rpm_min: Speed | None = None
-    rpm_max: Speed | None = None
-
-
 async def infer(request: Request) -> Response:
     """Diagnose each row of the tensor `windows` as a recording of its own. Nothing is stored."""
     service = await service_of(request)
     asked, rows = await _receive(request, service)
-    fields = validated(_Parameters, request, asked.fields)
+    fields = validated(EvidenceFields, request, asked.fields)
     name = request.path_params["model"]
     route = await _route(service, name, request.path_params.get("version"))
-    speeds = speed_range(fields.rpm_min, fields.rpm_max)
-    recordings = [
-        Recording(row, fields.sample_rate_hz, fields.rpm, unit=fields.unit, rpm_range=speeds) for row in rows
-    ]
     classes = len((await service.classifier(route)).description.classes)
-    diagnoses = await diagnose(service, route, recordings, fields.bearing)
+    diagnoses = await diagnose(service, route, [fields.recording(row) for row in rows], fields.bearing)
     head = {"model_name": name, "id": current_caller().request_id if asked.id is None else asked.id}
     if version := _version_of(route):
         head["model_version"] = version
@@ -68,11 +56,8 @@ router.add_api_route(
 
 @router.get("/v2")
 async def server_metadata() -> dict[str, Any]:
-    return {
-        "name": "bearingdx",
-        "version": installed_version("bearingdx"),
-        "extensions": ["binary_tensor_data"],
-    }
+    version = installed_version("bearingdx")
+    return {"name": "bearingdx", "version": version, "extensions": ["binary_tensor_data"]}
 
 
 @router.get("/v2/health/live")
@@ -101,12 +86,14 @@ async def version_metadata(service: TheService, model: Name, version: str) -> di
 @router.get(f"{_MODEL}/ready")
 async def model_ready(service: TheService, model: Name) -> dict[str, Any]:
     """Loads the model, if this process has not."""
-    return await _ready(service, model, None)
+    await _metadata(service, model, None)
+    return {"name": model, "ready": True}
 
 
 @router.get(f"{_VERSION}/ready")
 async def version_ready(service: TheService, model: Name, version: str) -> dict[str, Any]:
-    return await _ready(service, model, version)
+    await _metadata(service, model, version)
+    return {"name": model, "ready": True}
 
 
 async def _receive(request: Request, service: Service) -> tuple[tensors.Header, list[Signal]]:
@@ -138,11 +125,6 @@ def _version_of(route: Route) -> str | None:
     if route.condition is None:
         return "1"
     return None if route.version is None else str(route.version)
-
-
-async def _ready(service: Service, name: str, version: str | None) -> dict[str, Any]:
-    await service.classifier(await _route(service, name, version))
-    return {"name": name, "ready": True}
 
 
 async def _metadata(service: Service, name: str, version: str | None) -> dict[str, Any]:
