@@ -1,7 +1,7 @@
 // Shows the page that the address names, as #/SECTION/NAME?VIEW.
 
-import { identify } from "./api.js";
-import { fill, h } from "./dom.js";
+import { identify } from "./lib/api.js";
+import { fill, h } from "./lib/dom.js";
 import { alertsPage } from "./pages/alerts.js";
 import { assetPage } from "./pages/asset.js";
 import { assetsPage } from "./pages/assets.js";
@@ -13,8 +13,8 @@ import { machinePage, machinesPage } from "./pages/machines.js";
 import { measurementPage } from "./pages/measurement.js";
 import { modelPage, modelsPage } from "./pages/models.js";
 import { worklistPage } from "./pages/worklist.js";
-import { Visit } from "./visit.js";
-import { actions, button, clearToast, heading, refusal } from "./widgets.js";
+import { Visit } from "./lib/visit.js";
+import { actions, button, clearToast, heading, refusal } from "./lib/widgets.js";
 
 /** By the number of names in the address. A page takes its `Visit` and those names, and gives its nodes. */
 const PAGES = new Map([

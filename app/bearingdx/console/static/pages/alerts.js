@@ -1,10 +1,10 @@
 // The alerts of all assets.
 
-import { h, region } from "../dom.js";
-import { viewChoice } from "../forms.js";
+import { h, region } from "../lib/dom.js";
+import { viewChoice } from "../lib/forms.js";
 import { alertsTable } from "../parts/alert.js";
-import { pager } from "../table.js";
-import { empty, heading } from "../widgets.js";
+import { pager } from "../lib/table.js";
+import { empty, heading } from "../lib/widgets.js";
 
 const PAGE = 25;
 const STATES = { unclosed: "Not closed", open: "Open", acknowledged: "Acknowledged", closed: "Closed" };

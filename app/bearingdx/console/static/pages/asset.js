@@ -1,20 +1,20 @@
 // One asset: how it is now, its trend, its alerts and its history.
 
-import { download, forManagers, get, remove } from "../api.js";
-import { h, path, region } from "../dom.js";
-import { count, growth, number, time, verdict } from "../format.js";
-import { confirmButton, viewChoice } from "../forms.js";
+import { download, forManagers, get, remove } from "../lib/api.js";
+import { h, path, region } from "../lib/dom.js";
+import { count, growth, number, time, verdict } from "../lib/format.js";
+import { confirmButton, viewChoice } from "../lib/forms.js";
 import { alertPanel, alertsTable } from "../parts/alert.js";
 import { setupCards } from "../parts/asset-setup.js";
 import { overdueBadge, toneOfAsset } from "../parts/asset-table.js";
 import { deleteMeasurementButton, measureAsset } from "../parts/measure.js";
 import { trendFigure } from "../parts/trend.js";
 import { waterfallCard } from "../parts/waterfall.js";
-import { plot } from "../plot.js";
-import { pager, table } from "../table.js";
-import { goTo } from "../visit.js";
-import * as ui from "../widgets.js";
-import { inWords } from "../words.js";
+import { plot } from "../lib/plot.js";
+import { pager, table } from "../lib/table.js";
+import { goTo } from "../lib/visit.js";
+import * as ui from "../lib/widgets.js";
+import { inWords } from "../lib/words.js";
 
 const PAGE = 10;
 const SPANS = {

@@ -1,14 +1,14 @@
 // The assets, worst first.
 
-import { download, forManagers, get } from "../api.js";
-import { h, region } from "../dom.js";
-import { number } from "../format.js";
-import { viewSearch } from "../forms.js";
+import { download, forManagers, get } from "../lib/api.js";
+import { h, region } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { viewSearch } from "../lib/forms.js";
 import { addAsset } from "../parts/asset-form.js";
 import { assetTable, thisMinute } from "../parts/asset-table.js";
 import { importRegister } from "../parts/register.js";
-import { pager } from "../table.js";
-import { button, empty, heading, named } from "../widgets.js";
+import { pager } from "../lib/table.js";
+import { button, empty, heading, named } from "../lib/widgets.js";
 
 const PAGE = 50;
 

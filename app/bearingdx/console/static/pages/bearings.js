@@ -1,12 +1,12 @@
 // The bearings whose fault orders are known: looking one up, and adding the maker's.
 
-import { forManagers, get, postFile, remove } from "../api.js";
-import { fill, h, path, region } from "../dom.js";
-import { count, number, PARTS } from "../format.js";
-import { confirmButton, dialog, dropZone, field, form } from "../forms.js";
-import { pager, table } from "../table.js";
-import { actions, button, card, heading, toast, withNote } from "../widgets.js";
-import { LABELS } from "../words.js";
+import { forManagers, get, postFile, remove } from "../lib/api.js";
+import { fill, h, path, region } from "../lib/dom.js";
+import { count, number, PARTS } from "../lib/format.js";
+import { confirmButton, dialog, dropZone, field, form } from "../lib/forms.js";
+import { pager, table } from "../lib/table.js";
+import { actions, button, card, heading, toast, withNote } from "../lib/widgets.js";
+import { LABELS } from "../lib/words.js";
 
 const PAGE = 50;
 const ORIGINS = { own: "Your own", catalogue: "Built in", series: "Approximate, from its size" };

@@ -1,17 +1,17 @@
 // One condition: its uploads, jobs, versions and reports.
 
-import { all, forManagers, get, installed, remove } from "../api.js";
-import { h, path, region } from "../dom.js";
-import { bearing, number } from "../format.js";
-import { dialog } from "../forms.js";
+import { all, forManagers, get, installed, remove } from "../lib/api.js";
+import { h, path, region } from "../lib/dom.js";
+import { bearing, number } from "../lib/format.js";
+import { dialog } from "../lib/forms.js";
 import { batchOf } from "../parts/batch.js";
 import { editCondition } from "../parts/condition-form.js";
 import { adaptCard, jobsCard, unfinished } from "../parts/jobs.js";
 import { reportCard } from "../parts/report.js";
 import { uploadsCard } from "../parts/uploads.js";
 import { answering, versionsCard } from "../parts/versions.js";
-import { goTo } from "../visit.js";
-import { button, card, columns, facts, heading, link, links, notice } from "../widgets.js";
+import { goTo } from "../lib/visit.js";
+import { button, card, columns, facts, heading, link, links, notice } from "../lib/widgets.js";
 
 const JOBS_SHOWN = 10;
 const UPLOADS_SHOWN = 10;

@@ -1,12 +1,12 @@
 // The list of conditions.
 
-import { forManagers } from "../api.js";
-import { h, region } from "../dom.js";
-import { bearing, count, number } from "../format.js";
+import { forManagers } from "../lib/api.js";
+import { h, region } from "../lib/dom.js";
+import { bearing, count, number } from "../lib/format.js";
 import { addCondition } from "../parts/condition-form.js";
 import { answering } from "../parts/versions.js";
-import { pager, table } from "../table.js";
-import { button, empty, heading, link, withNote } from "../widgets.js";
+import { pager, table } from "../lib/table.js";
+import { button, empty, heading, link, withNote } from "../lib/widgets.js";
 
 const PAGE = 50;
 

@@ -1,7 +1,7 @@
 // Drop in a file, and see the verdict.
 
-import { all, postFile } from "../api.js";
-import { fill, h } from "../dom.js";
+import { all, postFile } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
 import {
   bearingFields,
   bearingNames,
@@ -11,10 +11,10 @@ import {
   speedFields,
   unitField,
   withBearing,
-} from "../fields.js";
-import { dropZone, fieldRow, form, optionsOf, select, valuesOf } from "../forms.js";
+} from "../lib/fields.js";
+import { dropZone, fieldRow, form, optionsOf, select, valuesOf } from "../lib/forms.js";
 import { analysis } from "../parts/analysis.js";
-import { button, heading, notice } from "../widgets.js";
+import { button, heading, notice } from "../lib/widgets.js";
 
 /** Made once, so that the file, the fields and the verdict are still there after a look at another page. */
 let bench;

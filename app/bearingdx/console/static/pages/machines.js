@@ -1,14 +1,14 @@
 // The machines, worst first, and one machine with its measuring points.
 
-import { all, forManagers, get } from "../api.js";
-import { h, path, region } from "../dom.js";
-import { count, localTime, PARTS, verdict } from "../format.js";
-import { viewSearch } from "../forms.js";
+import { all, forManagers, get } from "../lib/api.js";
+import { h, path, region } from "../lib/dom.js";
+import { count, localTime, PARTS, verdict } from "../lib/format.js";
+import { viewSearch } from "../lib/forms.js";
 import { addAsset } from "../parts/asset-form.js";
 import { assetTable, overdueBadge, thisMinute, toneOfAsset } from "../parts/asset-table.js";
 import { measureMachine } from "../parts/measure.js";
-import { axis, plain, plot, seriesColour } from "../plot.js";
-import { pager, table } from "../table.js";
+import { axis, plain, plot, seriesColour } from "../lib/plot.js";
+import { pager, table } from "../lib/table.js";
 import {
   actions,
   badge,
@@ -20,7 +20,7 @@ import {
   severityBadge,
   toneOf,
   withNote,
-} from "../widgets.js";
+} from "../lib/widgets.js";
 
 const PAGE = 50;
 const MOST_LINES = 10;

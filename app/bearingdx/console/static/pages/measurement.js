@@ -1,12 +1,12 @@
 // A kept measurement, with its plots.
 
-import { download, forManagers, get } from "../api.js";
-import { h, path } from "../dom.js";
-import { localTime } from "../format.js";
+import { download, forManagers, get } from "../lib/api.js";
+import { h, path } from "../lib/dom.js";
+import { localTime } from "../lib/format.js";
 import { analysis } from "../parts/analysis.js";
 import { deleteMeasurementButton, measurementUrl } from "../parts/measure.js";
-import { goTo } from "../visit.js";
-import { button, heading, link, moment } from "../widgets.js";
+import { goTo } from "../lib/visit.js";
+import { button, heading, link, moment } from "../lib/widgets.js";
 
 export async function measurementPage(_, asset, measured_at) {
   const url = measurementUrl({ asset, measured_at });

@@ -1,14 +1,14 @@
 // The models, and one model's card.
 
-import { all, forManagers, get, remove } from "../api.js";
-import { h, path, region } from "../dom.js";
-import { count, number, verdict } from "../format.js";
-import { confirmButton } from "../forms.js";
-import { markdown } from "../markdown.js";
+import { all, forManagers, get, remove } from "../lib/api.js";
+import { h, path, region } from "../lib/dom.js";
+import { count, number, verdict } from "../lib/format.js";
+import { confirmButton } from "../lib/forms.js";
+import { markdown } from "../lib/markdown.js";
 import { addCondition } from "../parts/condition-form.js";
-import { table } from "../table.js";
-import { goTo } from "../visit.js";
-import { badge, button, card, facts, heading, link, moment, why, withNote } from "../widgets.js";
+import { table } from "../lib/table.js";
+import { goTo } from "../lib/visit.js";
+import { badge, button, card, facts, heading, link, moment, why, withNote } from "../lib/widgets.js";
 
 const TRAIN = h("code", "bearingdx train MANIFEST --name NAME");
 

@@ -1,11 +1,11 @@
 // What to do, most urgent first. It is made to be printed.
 
-import { all, download } from "../api.js";
-import { h, region } from "../dom.js";
-import { capital, count, growth, PARTS, time } from "../format.js";
-import { table } from "../table.js";
-import { badge, button, empty, heading, link, links, moment, severityBadge, withNote } from "../widgets.js";
-import { inWords } from "../words.js";
+import { all, download } from "../lib/api.js";
+import { h, region } from "../lib/dom.js";
+import { capital, count, growth, PARTS, time } from "../lib/format.js";
+import { table } from "../lib/table.js";
+import { badge, button, empty, heading, link, links, moment, severityBadge, withNote } from "../lib/widgets.js";
+import { inWords } from "../lib/words.js";
 
 const KINDS = { sensor: ["odd", "Sensor"], silence: ["warn", "Silent"] };
 

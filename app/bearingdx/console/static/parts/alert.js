@@ -1,12 +1,12 @@
 // Showing alerts, and acknowledging and closing one.
 
-import { all, forManagers, get, post, Problem } from "../api.js";
-import { h, path } from "../dom.js";
-import { changesDialog } from "../editing.js";
-import { textField } from "../fields.js";
-import { PARTS, time, verdict } from "../format.js";
-import { checkbox, select } from "../forms.js";
-import { table } from "../table.js";
+import { all, forManagers, get, post, Problem } from "../lib/api.js";
+import { h, path } from "../lib/dom.js";
+import { changesDialog } from "../lib/editing.js";
+import { textField } from "../lib/fields.js";
+import { PARTS, time, verdict } from "../lib/format.js";
+import { checkbox, select } from "../lib/forms.js";
+import { table } from "../lib/table.js";
 import {
   actions,
   button,
@@ -19,8 +19,8 @@ import {
   toneOf,
   why,
   withNote,
-} from "../widgets.js";
-import { inWords, LABELS } from "../words.js";
+} from "../lib/widgets.js";
+import { inWords, LABELS } from "../lib/words.js";
 
 const subject = ({ kind, part }) =>
   ({ sensor: "Sensor fault", silence: "No measurements arrive" })[kind] ??

@@ -1,8 +1,8 @@
 // A diagnosis with its plots, from the answer of POST /analyse.
 
-import { h } from "../dom.js";
-import { count, hertz, number, PARTS, percent } from "../format.js";
-import { axis, colour, plot, seriesColour } from "../plot.js";
+import { h } from "../lib/dom.js";
+import { count, hertz, number, PARTS, percent } from "../lib/format.js";
+import { axis, colour, plot, seriesColour } from "../lib/plot.js";
 import {
   banner,
   bars,
@@ -14,7 +14,7 @@ import {
   largestFirst,
   link,
   reasons,
-} from "../widgets.js";
+} from "../lib/widgets.js";
 
 const CLASSES_SHOWN = 4;
 const HARMONICS = [1, 2, 3, 4];

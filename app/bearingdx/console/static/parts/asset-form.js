@@ -1,8 +1,8 @@
 // Adding an asset, and changing its settings.
 
-import { all, get, post } from "../api.js";
-import { h, path } from "../dom.js";
-import { editDialog } from "../editing.js";
+import { all, get, post } from "../lib/api.js";
+import { h, path } from "../lib/dom.js";
+import { editDialog } from "../lib/editing.js";
 import {
   bearingFields,
   bearingNames,
@@ -13,10 +13,10 @@ import {
   textField,
   unitField,
   withBearing,
-} from "../fields.js";
-import { MACHINE_CLASSES, number } from "../format.js";
-import { checkbox, dialog, fieldRow } from "../forms.js";
-import { goTo } from "../visit.js";
+} from "../lib/fields.js";
+import { MACHINE_CLASSES, number } from "../lib/format.js";
+import { checkbox, dialog, fieldRow } from "../lib/forms.js";
+import { goTo } from "../lib/visit.js";
 
 /** `given` is filled in. */
 export async function addAsset(given = {}) {

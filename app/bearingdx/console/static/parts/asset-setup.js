@@ -1,13 +1,13 @@
 // An asset's settings, its baseline and its classifier.
 
-import { forManagers, patch, post, remove, get } from "../api.js";
-import { h, path } from "../dom.js";
-import { bearing, count, MACHINE_CLASSES, number } from "../format.js";
-import { confirmButton } from "../forms.js";
-import { table } from "../table.js";
-import { goTo } from "../visit.js";
-import { actions, button, card, columns, facts, link, links, notice, toast, withNote } from "../widgets.js";
-import { inWords } from "../words.js";
+import { forManagers, patch, post, remove, get } from "../lib/api.js";
+import { h, path } from "../lib/dom.js";
+import { bearing, count, MACHINE_CLASSES, number } from "../lib/format.js";
+import { confirmButton } from "../lib/forms.js";
+import { table } from "../lib/table.js";
+import { goTo } from "../lib/visit.js";
+import { actions, button, card, columns, facts, link, links, notice, toast, withNote } from "../lib/widgets.js";
+import { inWords } from "../lib/words.js";
 import { editAsset } from "./asset-form.js";
 import { addCondition } from "./condition-form.js";
 

@@ -1,9 +1,9 @@
 // Assets as rows, and the words for an asset's state.
 
-import { age, verdict } from "../format.js";
-import { h } from "../dom.js";
-import { table } from "../table.js";
-import { badge, link, moment, severityBadge, stateBadge, toneOf, why, withNote } from "../widgets.js";
+import { age, verdict } from "../lib/format.js";
+import { h } from "../lib/dom.js";
+import { table } from "../lib/table.js";
+import { badge, link, moment, severityBadge, stateBadge, toneOf, why, withNote } from "../lib/widgets.js";
 import { echoNote } from "./alert.js";
 
 const lasting = (since) => moment(since, `for ${age(since)}`);

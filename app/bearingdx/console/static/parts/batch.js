@@ -1,10 +1,10 @@
 // Files on their way to a condition. They go on when its page is left, and what became of them waits there.
 
-import { postFile } from "../api.js";
-import { fill, h, path } from "../dom.js";
-import { count } from "../format.js";
-import { actions, button, link, list, notice, toast } from "../widgets.js";
-import { inWords } from "../words.js";
+import { postFile } from "../lib/api.js";
+import { fill, h, path } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { actions, button, link, list, notice, toast } from "../lib/widgets.js";
+import { inWords } from "../lib/words.js";
 
 /** Refusals that would meet every other file too. */
 const FOR_ALL = [401, 403, 404];

@@ -1,8 +1,8 @@
 // Adding a condition, and correcting one.
 
-import { all, post } from "../api.js";
-import { path } from "../dom.js";
-import { editDialog } from "../editing.js";
+import { all, post } from "../lib/api.js";
+import { path } from "../lib/dom.js";
+import { editDialog } from "../lib/editing.js";
 import {
   amountField,
   bearingFields,
@@ -11,9 +11,9 @@ import {
   rateField,
   textField,
   withBearing,
-} from "../fields.js";
-import { dialog, fieldRow } from "../forms.js";
-import { goTo } from "../visit.js";
+} from "../lib/fields.js";
+import { dialog, fieldRow } from "../lib/forms.js";
+import { goTo } from "../lib/visit.js";
 
 const settings = (given, bearings) => [
   fieldRow(

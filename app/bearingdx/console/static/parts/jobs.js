@@ -1,12 +1,12 @@
 // Starting a job, following it, and the jobs that have ended.
 
-import { forManagers, post } from "../api.js";
-import { h, path, region } from "../dom.js";
-import { capital, number, percent } from "../format.js";
-import { checkbox, form, select } from "../forms.js";
-import { table } from "../table.js";
-import { actions, badge, button, card, moment, notice, toneOf, why } from "../widgets.js";
-import { inWords } from "../words.js";
+import { forManagers, post } from "../lib/api.js";
+import { h, path, region } from "../lib/dom.js";
+import { capital, number, percent } from "../lib/format.js";
+import { checkbox, form, select } from "../lib/forms.js";
+import { table } from "../lib/table.js";
+import { actions, badge, button, card, moment, notice, toneOf, why } from "../lib/widgets.js";
+import { inWords } from "../lib/words.js";
 import { standing } from "./versions.js";
 
 export const unfinished = (job) => job?.state === "queued" || job?.state === "running";

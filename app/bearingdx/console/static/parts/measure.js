@@ -1,11 +1,11 @@
 // Adding a measurement to an asset or to a machine, and deleting one.
 
-import { postFile, remove } from "../api.js";
-import { path } from "../dom.js";
-import { amountField, channelField, OWN, rateField, textField } from "../fields.js";
-import { count, time, verdict } from "../format.js";
-import { confirmButton, dialog, dropZone, fieldRow } from "../forms.js";
-import { toast } from "../widgets.js";
+import { postFile, remove } from "../lib/api.js";
+import { path } from "../lib/dom.js";
+import { amountField, channelField, OWN, rateField, textField } from "../lib/fields.js";
+import { count, time, verdict } from "../lib/format.js";
+import { confirmButton, dialog, dropZone, fieldRow } from "../lib/forms.js";
+import { toast } from "../lib/widgets.js";
 
 /** A browser reports a file as sent up to about 100 ms late. */
 const REPORT_MS = 250;

@@ -1,10 +1,10 @@
 // Importing the asset register. A dry run first shows what the file would change.
 
-import { chosen, post } from "../api.js";
-import { fill, h } from "../dom.js";
-import { count, number } from "../format.js";
-import { dialog, dropZone } from "../forms.js";
-import { list, notice, refusal, toast } from "../widgets.js";
+import { chosen, post } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
+import { dialog, dropZone } from "../lib/forms.js";
+import { list, notice, refusal, toast } from "../lib/widgets.js";
 
 const NAMES_SHOWN = 10;
 

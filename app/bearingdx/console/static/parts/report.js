@@ -1,9 +1,9 @@
 // What a job tried, what it picked, and why.
 
-import { h } from "../dom.js";
-import { capital, number, percent } from "../format.js";
-import { axis, plain, plot, seriesColour } from "../plot.js";
-import { table } from "../table.js";
+import { h } from "../lib/dom.js";
+import { capital, number, percent } from "../lib/format.js";
+import { axis, plain, plot, seriesColour } from "../lib/plot.js";
+import { table } from "../lib/table.js";
 import {
   badge,
   bars,
@@ -15,7 +15,7 @@ import {
   notice,
   reasons,
   withNote,
-} from "../widgets.js";
+} from "../lib/widgets.js";
 
 /** Each check's heading, and what it is the share of. */
 const CHECKS = {

@@ -1,8 +1,8 @@
 // An asset's levels over time.
 
-import { capital, localTime, verdict } from "../format.js";
-import { axis, colour } from "../plot.js";
-import { toneOf } from "../widgets.js";
+import { capital, localTime, verdict } from "../lib/format.js";
+import { axis, colour } from "../lib/plot.js";
+import { toneOf } from "../lib/widgets.js";
 
 // Colour alone would not do for everyone.
 const SYMBOLS = {

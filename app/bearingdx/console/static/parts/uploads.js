@@ -1,12 +1,12 @@
 // A condition's uploads: sending files, and what is held.
 
-import { forManagers, patch, remove } from "../api.js";
-import { fill, h, path, region } from "../dom.js";
-import { amountField, channelField, choiceField, OWN, rateField } from "../fields.js";
-import { count, number } from "../format.js";
-import { confirmButton, dropZone, fieldRow, optionsOf, valuesOf } from "../forms.js";
-import { pager, table } from "../table.js";
-import { actions, button, card, moment, toast, withNote } from "../widgets.js";
+import { forManagers, patch, remove } from "../lib/api.js";
+import { fill, h, path, region } from "../lib/dom.js";
+import { amountField, channelField, choiceField, OWN, rateField } from "../lib/fields.js";
+import { count, number } from "../lib/format.js";
+import { confirmButton, dropZone, fieldRow, optionsOf, valuesOf } from "../lib/forms.js";
+import { pager, table } from "../lib/table.js";
+import { actions, button, card, moment, toast, withNote } from "../lib/widgets.js";
 import { batchOf } from "./batch.js";
 
 const nameOf = ({ file_name, id }) => file_name ?? `Upload ${id.slice(0, 8)}`;

@@ -1,11 +1,11 @@
 // A condition's versions, and which of them answers.
 
-import { forManagers, post, remove } from "../api.js";
-import { h, path } from "../dom.js";
-import { capital } from "../format.js";
-import { confirmButton } from "../forms.js";
-import { table } from "../table.js";
-import { actions, badge, button, card, moment, named, toast, withNote } from "../widgets.js";
+import { forManagers, post, remove } from "../lib/api.js";
+import { h, path } from "../lib/dom.js";
+import { capital } from "../lib/format.js";
+import { confirmButton } from "../lib/forms.js";
+import { table } from "../lib/table.js";
+import { actions, badge, button, card, moment, named, toast, withNote } from "../lib/widgets.js";
 
 /** What answers for a condition under one of its versions, or under none. */
 const answerer = ({ model }, version) =>

@@ -1,12 +1,12 @@
 // The envelope spectra of an asset's kept recordings, one above the other.
 
-import { get } from "../api.js";
-import { fill, h, path } from "../dom.js";
-import { number, time } from "../format.js";
-import { select } from "../forms.js";
-import { axis, colour, plot } from "../plot.js";
-import { goTo } from "../visit.js";
-import { refusal } from "../widgets.js";
+import { get } from "../lib/api.js";
+import { fill, h, path } from "../lib/dom.js";
+import { number, time } from "../lib/format.js";
+import { select } from "../lib/forms.js";
+import { axis, colour, plot } from "../lib/plot.js";
+import { goTo } from "../lib/visit.js";
+import { refusal } from "../lib/widgets.js";
 
 const ROWS = 30;
 const TIMES_NAMED = 6;
