@@ -18,6 +18,9 @@ Levels = dict[str, float]
 
 RMS, KURTOSIS = "rms", "kurtosis"
 
+LEVEL_RISE_DB = 6.02
+"""A doubling: analysts' usual mark of a real change, and more than changes of load commonly make."""
+
 _VELOCITY_BAND_HZ = (10.0, 1000.0)
 _SLOW_RPM, _SLOW_FROM_HZ = 600, 2.0
 """ISO 20816-3 measures the velocity of slower machines from 2 Hz."""

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 
 from bearingdx.core.family import Family
+from bearingdx.diagnosis.indicators import LEVEL_RISE_DB, ratio
 from bearingdx.schemas.evidence import Evidence
 
-GROWTH = 2.0
-"""A doubling, 6 dB, is analysts' usual mark of a real change."""
+_GROWTH = ratio(LEVEL_RISE_DB)
 _SAME_ORDER = 0.015
 """Slip moves a line by this much from one load to another."""
 
@@ -57,4 +57,4 @@ def _same(one: Family, other: Family) -> bool:
 
 
 def _explains(old: Family, new: Family) -> bool:
-    return _same(old, new) and new.depth < GROWTH * old.depth and new.rms < GROWTH * old.rms
+    return _same(old, new) and new.depth < _GROWTH * old.depth and new.rms < _GROWTH * old.rms
