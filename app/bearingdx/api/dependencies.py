@@ -1,15 +1,18 @@
 """What routers ask for by type."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import anyio
+import sqlalchemy as sa
 from fastapi import Depends, Query, Request
 from fastapi.dependencies.utils import get_flat_params
+from sqlalchemy.orm import Session
 
 from bearingdx.api.access import scope_needed
 from bearingdx.core.errors import InvalidInput
+from bearingdx.schemas.base import Page
 from bearingdx.serving.service import Service
 
 _opening = anyio.Semaphore(4)
@@ -46,6 +49,14 @@ async def _few_at_once() -> AsyncIterator[None]:
 class _Paging:
     limit: Annotated[int, Query(ge=1, le=1000, description="The most items to give.")] = 100
     offset: Annotated[int, Query(ge=0, lt=2**31, description="How many items to skip.")] = 0
+
+    def of(
+        self, session: Session, query: sa.Select[Any], shown: Callable[[Sequence[Any]], list[Any]] = list
+    ) -> Page[Any]:
+        """This page of the query's rows, or of what `shown` makes of them."""
+        rows = session.scalars(query.limit(self.limit).offset(self.offset)).all()
+        count = query.with_only_columns(sa.func.count(), maintain_column_froms=True).order_by(None)
+        return Page(items=shown(rows), total=session.execute(count).scalar_one())
 
 
 TheService = Annotated[Service, Depends(service_of)]
