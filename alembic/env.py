@@ -5,8 +5,8 @@ from alembic import context
 
 from bearingdx.settings import load_settings
 from bearingdx.store.database import Store
+from bearingdx.store.tables import METADATA
 from bearingdx.store.tables.base import Moment
-from bearingdx.store.tables.schema import METADATA
 
 
 def run(connection: sa.Connection) -> None:

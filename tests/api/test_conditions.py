@@ -125,6 +125,25 @@ def test_a_correction_reaches_only_the_uploads_that_had_the_conditions_values(se
     assert server.client.condition(pump) == changed
 
 
+def test_a_repeat_is_stored_once_however_often_the_rate_was_corrected(server, pump):
+    ids = []
+    for number, rate_hz in enumerate((12_000, 25_600, 24_000)):
+        ids.append(server.client.upload(pump, SIGNAL[number:]).id)
+        server.client.change_condition(pump, sample_rate_hz=rate_hz)
+        for fields in ({}, {"sample_rate_hz": rate_hz}):
+            again = [server.client.upload(pump, SIGNAL[start:], **fields) for start in range(len(ids))]
+            assert [(each.id, each.repeated) for each in again] == [(each, True) for each in ids]
+    assert not server.client.upload(pump, SIGNAL, sample_rate_hz=12_000).repeated
+
+
+def test_a_correction_to_a_rate_that_an_upload_would_be_refused_at_is_refused(server):
+    server.client.create_condition("rig", DEFAULT_MODEL, sample_rate_hz=12_000)
+    server.client.upload("rig", SIGNAL)
+    with pytest.raises(InvalidInput, match="rate is too low"):
+        server.client.change_condition("rig", sample_rate_hz=2000)
+    server.client.delete_condition("rig")
+
+
 def test_a_condition_lists_its_assets_and_can_be_taken_off_them(server, pump):
     server.client.create_condition("spare", "toy", rpm=900)
     server.client.create_asset("user", condition=[pump, "spare"])

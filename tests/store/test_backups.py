@@ -11,7 +11,7 @@ from bearingdx.core.errors import Conflict, InvalidInput, Unavailable
 from bearingdx.core.simulation import simulate
 from bearingdx.store import backups, keys
 from bearingdx.store.catalog import conditions, models, uploads
-from bearingdx.store.tables.schema import METADATA
+from bearingdx.store.tables import METADATA
 
 RECORDING = simulate("normal", 1200, seconds=1)
 

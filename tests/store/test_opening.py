@@ -15,9 +15,9 @@ from bearingdx.store import routes
 from bearingdx.store.catalog import bundles, conditions, models
 from bearingdx.store.database import Store
 from bearingdx.store.opening import migrate, open_store
+from bearingdx.store.tables import METADATA
 from bearingdx.store.tables.base import now
 from bearingdx.store.tables.catalog import Bundle
-from bearingdx.store.tables.schema import METADATA
 
 
 def test_the_migrations_give_the_tables(each_site):

@@ -4,6 +4,7 @@
 `novelty` (batch,): how far each window lies from the class that it was given, as the model knows that class.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -45,12 +46,17 @@ PART_CLASSES = (
 
 
 def class_named(classes: Sequence[FaultClass], label: str) -> FaultClass:
-    """The class that a user's label names: in any letter case, and `normal` or `healthy` for health."""
+    """The class that a user's label names, in any letter case.
+
+    `normal` and `healthy` name health. A part names its class, where only one class has that part.
+    """
     wanted = label.strip().casefold()
+    of_the_part = [each for each in classes if each.part == wanted]
     matches = [
         *(each for each in classes if each.label == label),
         *(each for each in classes if each.label.casefold() == wanted),
         *(each for each in classes if each.part == "none" and wanted in ("normal", "healthy")),
+        *(of_the_part if len(of_the_part) == 1 else ()),
     ]
     if not matches:
         labels = [each.label for each in classes]
@@ -81,6 +87,17 @@ class Calibration(Frozen):
     """The model relies on content up to this frequency."""
     rpm_ranges: tuple[tuple[float, float], ...] = ()
     """The speeds that it was made for, each as lowest and highest. Empty where they are unknown."""
+
+
+def why_rate_too_low(sample_rate_hz: float, band_hz: float) -> str | None:
+    """None where the rate carries all of a `Calibration.band_hz`."""
+    if sample_rate_hz >= 2 * band_hz:
+        return None
+    return (
+        f"The sample rate is too low: {sample_rate_hz:g} Hz carries nothing above {sample_rate_hz / 2:g} Hz, "
+        f"and the model relies on content up to {band_hz:.0f} Hz. Record at {math.ceil(2 * band_hz)} Hz or "
+        "more, train a model at this rate, or use a condition with a `bearing` and no `model`."
+    )
 
 
 class Description(Frozen):

@@ -17,7 +17,7 @@ from bearingdx.store import jobs, workers
 from bearingdx.store.catalog import conditions, models
 from bearingdx.store.database import Store
 from bearingdx.store.tables.base import now
-from bearingdx.store.tables.jobs import Job
+from bearingdx.store.tables.catalog import Job
 
 if TYPE_CHECKING:
     from dbos import DBOSClient, DBOSConfig, EnqueueOptions

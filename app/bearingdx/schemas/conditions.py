@@ -9,14 +9,7 @@ from bearingdx.core.adaptation import WINDOW_LIMITS, Report
 from bearingdx.core.bearing import Bearing
 from bearingdx.core.bundle import Description
 from bearingdx.core.registry import DEFAULT_METHOD, METHODS
-from bearingdx.schemas.base import (
-    NUMBER,
-    Incoming,
-    Outgoing,
-    Rate,
-    Speed,
-    Text,
-)
+from bearingdx.schemas.base import NUMBER, Incoming, Outgoing, Rate, Speed, Text
 from bearingdx.schemas.recordings import RecordingFields
 from bearingdx.schemas.states import JobState
 
@@ -147,13 +140,13 @@ class Receipt(Upload):
 
 
 class Version(Outgoing):
-    condition: str
-    version: int
+    condition: _ConditionId
+    version: int = Field(validation_alias=AliasChoices("version", "number"))
     active: bool
     method: str
     gate_passed: bool
     """False where the job's checks found it worse than what was serving. The job's report says why."""
-    job: str
+    job: str = Field(validation_alias=AliasChoices("job", "job_id"))
     created_at: datetime
 
 

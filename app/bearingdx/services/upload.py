@@ -1,32 +1,33 @@
-"""Holding a recording for a condition's next job. Every upload comes this way, whoever makes it."""
+"""Holding a recording for a condition's next job. Every upload is checked here, whoever makes it."""
 
-import math
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
+from bearingdx.core.bundle import why_rate_too_low
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import Recording
 from bearingdx.core.windows import Framing
 from bearingdx.diagnosis.findings import STOPPED_BELOW_RPM
 from bearingdx.diagnosis.sensor import sensor_faults
 from bearingdx.store.catalog import conditions, uploads
+from bearingdx.store.tables.catalog import Condition, Upload
 
 
 def hold(
-    session: Session,
-    condition_id: str,
-    recording: Recording,
-    max_bytes: int,
-    *,
-    file_name: str | None = None,
-    may_relabel: bool = True,
+    session: Session, condition_id: str, recording: Recording, max_bytes: int, *, file_name: str | None = None
 ) -> uploads.Held:
-    """Complete the recording from its condition, check it and store it. A refusal has changed nothing."""
-    condition = conditions.get(session, condition_id, lock=True)
-    completed = condition.completed(recording)
-    band_hz = condition.bundle.description.calibration.band_hz if condition.has_model else 0
-    check_upload(completed, condition.framing(completed.sample_rate_hz), band_hz)
-    return uploads.add(session, condition, recording, max_bytes, file_name=file_name, may_relabel=may_relabel)
+    """Check and store it, as part of a larger change. A refusal has changed nothing."""
+    draft = checked(conditions.get(session, condition_id), recording, file_name)
+    return uploads.add(session, conditions.get(session, condition_id, lock=True), draft, max_bytes)
+
+
+def checked(condition: Condition, recording: Recording, file_name: str | None) -> Upload:
+    """A draft for `uploads.add`. The sensor check reads every sample, so call this before taking a lock."""
+    draft = uploads.draft(condition, recording, file_name)
+    rate_hz = draft.sample_rate_hz
+    check_upload(replace(recording, sample_rate_hz=rate_hz), condition.framing(rate_hz))
+    return draft
 
 
 def check_upload(recording: Recording, framing: Framing, band_hz: float = 0) -> None:
@@ -42,10 +43,5 @@ def check_upload(recording: Recording, framing: Framing, band_hz: float = 0) -> 
         )
     if fault := sensor_faults(recording.signal[None], rate_hz)[0]:
         raise InvalidInput(f"{start} {fault}", field="signal", got="sensor_fault", expected="a sound sensor")
-    if rate_hz < 2 * band_hz:
-        raise InvalidInput(
-            f"{start} The sample rate is too low: the model relies on content up to {band_hz:.0f} Hz. Record "
-            f"at {math.ceil(2 * band_hz)} Hz or more, or use a condition with a `bearing` and no `model`.",
-            field="sample_rate_hz",
-            got=rate_hz,
-        )
+    if cause := why_rate_too_low(rate_hz, band_hz):
+        raise InvalidInput(cause, field="sample_rate_hz", got=rate_hz)

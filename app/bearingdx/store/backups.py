@@ -21,8 +21,8 @@ from bearingdx.store import audit, jobs, keys, opening, reposts, routes
 from bearingdx.store.catalog import models
 from bearingdx.store.database import Store
 from bearingdx.store.new_file import new_file
+from bearingdx.store.tables import METADATA
 from bearingdx.store.tables.catalog import Model
-from bearingdx.store.tables.schema import METADATA
 
 _ABOUT_PROCESSES = ("routing", "workers")
 _FILLED_BY_SHIPPED_MODELS = ("bundles", "names", "models")

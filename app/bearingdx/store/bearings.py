@@ -13,8 +13,7 @@ from bearingdx.core.errors import Conflict, InvalidInput, NotFound, TooLarge
 from bearingdx.schemas.bearings import ImportedBearings
 from bearingdx.store import audit, routes
 from bearingdx.store.database import advisory_lock
-from bearingdx.store.tables.bearings import OwnBearing
-from bearingdx.store.tables.catalog import Condition
+from bearingdx.store.tables.catalog import Condition, OwnBearing
 from bearingdx.store.tables.history import Asset
 
 MAX_OWN_BEARINGS = 10_000

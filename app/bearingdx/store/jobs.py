@@ -11,11 +11,10 @@ from bearingdx.core.adaptation import AdaptationRequest, Report
 from bearingdx.core.errors import Conflict, NotFound
 from bearingdx.schemas.states import UNFINISHED, JobState
 from bearingdx.store import audit
-from bearingdx.store.catalog import conditions, names, versions
+from bearingdx.store.catalog import bundles, conditions, names, versions
 from bearingdx.store.database import advisory_lock
 from bearingdx.store.tables.base import now
-from bearingdx.store.tables.catalog import Condition, Version
-from bearingdx.store.tables.jobs import Job
+from bearingdx.store.tables.catalog import Condition, Job, Version
 
 MAX_CRASHES = 3
 _WAITING = "waiting for a worker"
@@ -47,8 +46,7 @@ def add(session: Session, condition: Condition, request: AdaptationRequest, acti
 
 
 def get(session: Session, job_id: str, *, lock: bool = False) -> Job:
-    job = session.get(Job, job_id, with_for_update=lock or None) if names.is_valid(job_id) else None
-    if job is None:
+    if (job := names.find(session, Job, job_id, lock=lock)) is None:
         raise NotFound(f"There is no job {job_id[:120]!r}.", field="job", got=job_id[:120])
     return job
 
@@ -155,11 +153,20 @@ def publish(session: Session, attempt: Attempt, bundle: Path, report: Report) ->
         return False
     if job.version is not None:
         return job.activated
-    job.version = versions.add(session, condition, bundle, job, report.gate.passed).number
+    job.version = condition.last_version = condition.last_version + 1
+    version = Version(
+        condition_id=condition.id,
+        number=job.version,
+        bundle_digest=bundles.add(session, bundle),
+        job_id=job.id,
+        method=job.method,
+        gate_passed=report.gate.passed,
+    )
+    session.add(version)
     job.report_json, job.stage = report.model_dump_json(), "switching over"
     job.activated = job.activate and report.gate.passed
     if job.activated:
-        versions.activate(session, condition.id, job.version)
+        versions.activate(session, condition, job.version)
         versions.follow_bearing(session, condition)  # It may have been corrected while the job ran.
         job.message = f"Version {job.version} is active."
     elif report.gate.passed:

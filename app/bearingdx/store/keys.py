@@ -93,7 +93,6 @@ def read_all(session: Session) -> dict[bytes, Key]:
 
 
 def _locked(session: Session, name: str) -> Key:
-    key = session.get(Key, name, with_for_update=True) if names.is_valid(name) else None
-    if key is None:
+    if (key := names.find(session, Key, name, lock=True)) is None:
         raise NotFound(f"There is no key named {name[:120]!r}.", field="name")
     return key

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from bearingdx.store.tables.access import Worker
 from bearingdx.store.tables.base import Moment
-from bearingdx.store.tables.jobs import Worker
 
 
 def new_id() -> str:

@@ -11,8 +11,7 @@ from bearingdx.schemas.conditions import Job, JobSummary, NewJob
 from bearingdx.schemas.states import UNFINISHED, JobState
 from bearingdx.store import jobs, workers
 from bearingdx.store.catalog import conditions
-from bearingdx.store.paging import page
-from bearingdx.store.tables import jobs as tables
+from bearingdx.store.tables import catalog as tables
 
 router = APIRouter(tags=["jobs"])
 
@@ -40,8 +39,7 @@ def list_jobs(
     """Newest first, without their reports."""
     with service.transaction() as session:
         query = jobs.newest_first(conditions.get(session, condition) if condition else None, state)
-        rows = page(session, query, paging.limit, paging.offset)
-        return Page(items=[_summary(session, each) for each in rows.items], total=rows.total)
+        return paging.of(session, query, lambda rows: [_summary(session, each) for each in rows])
 
 
 @router.get("/jobs/{job}")

@@ -1,16 +1,22 @@
-"""/keys and /whoami"""
+"""/keys, /whoami and /audit"""
 
-from fastapi import APIRouter, Request
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
 
 from bearingdx.api.access import key_of
 from bearingdx.api.dependencies import Paging, TheService
 from bearingdx.core.errors import Forbidden
 from bearingdx.schemas.base import Page
-from bearingdx.schemas.operations import Identity, IssuedKey, Key, NewKey
-from bearingdx.store import keys, routes
-from bearingdx.store.paging import page
+from bearingdx.schemas.operations import AuditEntry, Identity, IssuedKey, Key, NewKey
+from bearingdx.store import audit, keys, routes
 
 router = APIRouter(tags=["access"])
+
+Target = Annotated[
+    str | None,
+    Query(pattern=r"^/[^\x00]*$", description="Only this path and those below it, as `/conditions/pump`."),
+]
 
 
 @router.get("/whoami")
@@ -39,7 +45,7 @@ def create_key(request: Request, service: TheService, new: NewKey) -> IssuedKey:
 def list_keys(service: TheService, paging: Paging) -> Page[Key]:
     """By name, including revoked and suspended keys."""
     with service.transaction() as session:
-        return Page[Key].model_validate(page(session, keys.BY_NAME, paging.limit, paging.offset))
+        return paging.of(session, keys.BY_NAME)
 
 
 @router.delete("/keys/{name}", status_code=204)
@@ -56,3 +62,10 @@ def resume_key(service: TheService, name: str) -> Key:
         key = keys.resume(session, name)
     routes.let_all_follow()
     return Key.model_validate(key)
+
+
+@router.get("/audit")
+def list_audit(service: TheService, paging: Paging, target: Target = None) -> Page[AuditEntry]:
+    """Who made, activated, rolled back or deleted what. Newest first."""
+    with service.transaction() as session:
+        return paging.of(session, audit.newest_first(target))

@@ -17,7 +17,6 @@ from bearingdx.core.recording import MAX_SAMPLE_RATE_HZ
 from bearingdx.schemas.base import Page
 from bearingdx.schemas.conditions import Model
 from bearingdx.store.catalog import models
-from bearingdx.store.paging import page
 from bearingdx.store.tables import catalog as tables
 
 router = APIRouter(prefix="/models", tags=["models"])
@@ -43,8 +42,9 @@ CallersRate = Annotated[
 def list_models(service: TheService, paging: Paging, sample_rate_hz: CallersRate = None) -> Page[Model]:
     """The shipped models, and those that `bearingdx train` has added, by name."""
     with service.transaction() as session:
-        rows = page(session, models.BY_NAME, paging.limit, paging.offset)
-        return Page(items=[_shown(session, each, sample_rate_hz) for each in rows.items], total=rows.total)
+        return paging.of(
+            session, models.BY_NAME, lambda rows: [_shown(session, each, sample_rate_hz) for each in rows]
+        )
 
 
 @router.post("", status_code=201, openapi_extra={"requestBody": _BODY})

@@ -10,7 +10,7 @@ from bearingdx.core.bearing import Bearing
 from bearingdx.core.bundle import DEFAULT_900_POINT_MODEL, DEFAULT_MODEL
 from bearingdx.core.errors import InvalidInput, NotFound
 from bearingdx.store import audit, bearings, routes
-from bearingdx.store.catalog import bundles, models, names
+from bearingdx.store.catalog import bundles, models, names, uploads, versions
 from bearingdx.store.tables.catalog import Condition
 from bearingdx.store.tables.history import Asset
 
@@ -52,9 +52,15 @@ def change(session: Session, condition: Condition, fields: Mapping[str, object])
     if not changed:
         return
     told = "; ".join(f"{name} was {getattr(condition, name)}, is {value}" for name, value in changed.items())
+    if "sample_rate_hz" in changed and (rate_hz := condition.sample_rate_hz) and condition.upload_count:
+        condition.earlier_rates_hz = sorted({*condition.earlier_rates_hz, rate_hz})
     for name, value in changed.items():
         setattr(condition, name, value)
     _check(session, condition)
+    if changed.keys() & {"rpm", "sample_rate_hz"}:
+        uploads.follow_change(session, condition)
+    if "bearing" in changed:
+        versions.follow_bearing(session, condition)
     audit.record(session, "change", f"/conditions/{condition.id}", f"{told}.")
     routes.mark_changed(session)
 
@@ -77,8 +83,7 @@ def _check(session: Session, condition: Condition) -> None:
 
 def get(session: Session, name: str, *, lock: bool = False) -> Condition:
     """Lock it before changing its uploads, versions or jobs: such changes then follow one another."""
-    condition = session.get(Condition, name, with_for_update=lock or None) if names.is_valid(name) else None
-    if condition is None:
+    if (condition := names.find(session, Condition, name, lock=lock)) is None:
         raise not_found(name)
     return condition
 
@@ -108,9 +113,9 @@ def delete(session: Session, name: str, *, detach: bool = False) -> None:
     for asset in (session.get(Asset, each, with_for_update=True) for each in users if detach):
         if asset:
             asset.conditions = [each for each in asset.conditions if each != name]
-    uploads = get(session, name, lock=True).upload_count
+    count = get(session, name, lock=True).upload_count
     used = f" Assets that used it: {len(users)} ({', '.join(users[:20])})." if users else ""
-    audit.record(session, "delete", f"/conditions/{name}", f"Its uploads: {uploads}.{used}")
+    audit.record(session, "delete", f"/conditions/{name}", f"Its uploads: {count}.{used}")
     names.release(session, name)
     bundles.drop_unused(session)
     routes.mark_changed(session)

@@ -60,8 +60,7 @@ def add_shipped(session: Session, folder: Path) -> None:
 
 
 def get(session: Session, name: str, *, lock: bool = False) -> Model:
-    model = session.get(Model, name, with_for_update=lock or None) if names.is_valid(name) else None
-    if model is None:
+    if (model := names.find(session, Model, name, lock=lock)) is None:
         raise not_found(name, session.scalars(sa.select(Model.name)))
     return model
 

@@ -1,19 +1,30 @@
-"""The one set of names that models and conditions share."""
+"""The one set of names that models and conditions share, and the rule for every name."""
 
 import re
+from typing import TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from bearingdx.core.errors import Conflict, InvalidInput
+from bearingdx.store.database import advisory_lock
 from bearingdx.store.tables.catalog import Name
 
 _RULE = "up to 100 letters, digits, dots, hyphens and underscores, with no dot or hyphen first"
 _PATTERN = re.compile(r"\w[\w.-]{0,99}")
 
+Row = TypeVar("Row")
+
 
 def is_valid(name: str) -> bool:
     return _PATTERN.fullmatch(name) is not None
+
+
+def find(session: Session, table: type[Row], name: str, *, lock: bool = False) -> Row | None:
+    """A malformed name never reaches the database. Locking reads the row again, as it may have changed."""
+    if not is_valid(name):
+        return None
+    return session.get(table, name, with_for_update=lock or None, populate_existing=lock)
 
 
 def check_valid(name: str, field: str = "name") -> None:
@@ -27,26 +38,20 @@ def check_free(session: Session, name: str, field: str = "name") -> None:
     """Refuse a name that is malformed, or that a model or a condition has."""
     check_valid(name, field)
     if session.get(Name, name):
-        raise _taken(name, field)
+        raise Conflict(
+            f"A model or a condition is already named {name!r}. Choose another name, or delete that one.",
+            field=field,
+            got=name,
+            expected="a name that is not in use",
+        )
 
 
 def take(session: Session, name: str, field: str = "name") -> None:
+    advisory_lock(session, f"name {name!r}")
     check_free(session, name, field)
-    try:
-        session.execute(sa.insert(Name).values(name=name))
-    except sa.exc.IntegrityError:
-        raise _taken(name, field) from None
+    session.execute(sa.insert(Name).values(name=name))
 
 
 def release(session: Session, name: str) -> None:
     """Free the name, which deletes its model or condition and all that belongs to it."""
     session.execute(sa.delete(Name).where(Name.name == name))
-
-
-def _taken(name: str, field: str) -> Conflict:
-    return Conflict(
-        f"A model or a condition is already named {name!r}. Choose another name, or delete that one.",
-        field=field,
-        got=name,
-        expected="a name that is not in use",
-    )

@@ -1,33 +1,16 @@
-"""Versions: the bundles that jobs made for a condition, and which of them answers."""
+"""Versions: the bundles that jobs made for a condition. To change them, the caller holds its lock."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from bearingdx.core.bearing import Bearing, Orders, variants_of
+from bearingdx.core.bearing import variants_of
 from bearingdx.core.bundle import Description
 from bearingdx.core.errors import Conflict, NotFound
 from bearingdx.store import audit, bearings, routes
-from bearingdx.store.catalog import bundles, conditions
+from bearingdx.store.catalog import bundles
 from bearingdx.store.tables.catalog import Bundle, Condition, Version
-from bearingdx.store.tables.jobs import Job
-
-
-def add(session: Session, condition: Condition, bundle: Path, job: Job, gate_passed: bool) -> Version:
-    """The next version of a condition that the caller has locked."""
-    condition.last_version += 1
-    version = Version(
-        condition_id=condition.id,
-        number=condition.last_version,
-        bundle_digest=bundles.add(session, bundle),
-        job_id=job.id,
-        method=job.method,
-        gate_passed=gate_passed,
-    )
-    session.add(version)
-    return version
 
 
 def get(session: Session, condition: Condition, number: int) -> Version:
@@ -52,34 +35,24 @@ def active_descriptions(session: Session, of_these: Sequence[Condition]) -> dict
 def follow_bearing(session: Session, condition: Condition) -> None:
     """Stop using a version that was trained on another bearing's faults: it would name the wrong parts."""
     active = active_descriptions(session, [condition]).get(condition.id)
-    bearing = bearings.resolve(session, condition.bearing)
-    if active and active.bearing and bearing and _orders(active.bearing) != _orders(bearing):
-        _record_switch(session, "rollback", condition, None)
-        condition.active_version, condition.earlier_versions = None, []
+    if active and active.bearing and (bearing := bearings.resolve(session, condition.bearing)):
+        trained, present = ({each.orders for each in variants_of(one)} for one in (active.bearing, bearing))
+        if trained != present:
+            _switch(session, "rollback", condition, [])
 
 
-def _orders(bearing: Bearing) -> set[Orders]:
-    return {each.orders for each in variants_of(bearing)}
-
-
-def activate(session: Session, condition_id: str, number: int) -> Condition:
-    condition = conditions.get(session, condition_id, lock=True)
+def activate(session: Session, condition: Condition, number: int) -> None:
     get(session, condition, number)
-    _record_switch(session, "activate", condition, number)
     history = [*condition.earlier_versions, condition.active_version]
-    condition.earlier_versions = [each for each in history if each is not None and each != number]
-    condition.active_version = number
-    routes.mark_changed(session)
-    return condition
+    _switch(session, "activate", condition, [*(each for each in history if each and each != number), number])
 
 
-def roll_back(session: Session, condition_id: str, from_version: int | None = None) -> Condition:
+def roll_back(session: Session, condition: Condition, from_version: int | None = None) -> None:
     """Go back to the version that was active before this one, and from the first to none."""
-    condition = conditions.get(session, condition_id, lock=True)
     active = condition.active_version
     if active is None:
         raise Conflict(
-            f"There is nothing to roll back: {condition_id!r} has no active version.", field="condition"
+            f"There is nothing to roll back: {condition.id!r} has no active version.", field="condition"
         )
     if from_version not in (None, active):
         raise Conflict(
@@ -88,26 +61,22 @@ def roll_back(session: Session, condition_id: str, from_version: int | None = No
             got=from_version,
             expected=active,
         )
-    earlier = condition.earlier_versions
-    number = earlier[-1] if earlier else None
-    _record_switch(session, "rollback", condition, number)
-    condition.active_version, condition.earlier_versions = number, earlier[:-1]
-    routes.mark_changed(session)
-    return condition
+    _switch(session, "rollback", condition, condition.earlier_versions)
 
 
-def delete(session: Session, condition_id: str, number: int) -> None:
-    condition = conditions.get(session, condition_id, lock=True)
+def delete(session: Session, condition: Condition, number: int) -> None:
     if number == condition.active_version:
         raise Conflict(f"Version {number} is active. First roll back, or activate another.", field="version")
     session.delete(get(session, condition, number))
     condition.earlier_versions = [each for each in condition.earlier_versions if each != number]
     bundles.drop_unused(session)
-    audit.record(session, "delete", f"/conditions/{condition_id}/versions/{number}")
+    audit.record(session, "delete", f"/conditions/{condition.id}/versions/{number}")
 
 
-def _record_switch(session: Session, action: str, condition: Condition, number: int | None) -> None:
-    before, after = (
-        f"version {each}" if each else "the model" for each in (condition.active_version, number)
-    )
-    audit.record(session, action, f"/conditions/{condition.id}", f"From {before} to {after}.")
+def _switch(session: Session, action: str, condition: Condition, history: list[int]) -> None:
+    """The last of `history` becomes the active version, and the others are where rollbacks lead."""
+    number = history[-1] if history else None
+    old, new = (f"version {each}" if each else "the model" for each in (condition.active_version, number))
+    audit.record(session, action, f"/conditions/{condition.id}", f"From {old} to {new}.")
+    condition.active_version, condition.earlier_versions = number, history[:-1]
+    routes.mark_changed(session)

@@ -1,4 +1,4 @@
-"""The tables of operating the service: keys, the audit record, and what a restore leaves to do."""
+"""The tables of operating the service: keys, the audit record, workers, and what a restore leaves to do."""
 
 from datetime import datetime
 
@@ -48,3 +48,11 @@ class AuditEntry(Table):
     )
     """Ordered by its bytes, as on SQLite, so that the paths below one lie together."""
     detail: Mapped[str | None]
+
+
+class Worker(Table):
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    alive_until: Mapped[datetime]
+    """By the database's clock, since those of the hosts may differ."""

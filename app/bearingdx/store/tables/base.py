@@ -5,10 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from bearingdx.core.bearing import Bearing
 from bearingdx.core.recording import Signal
 from bearingdx.schemas.states import JobState
+
+_BEARING: TypeAdapter[Bearing | None] = TypeAdapter(Bearing | None)
 
 
 def now() -> datetime:
@@ -26,6 +30,17 @@ class Moment(sa.TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
         return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+
+
+class BearingJson(sa.TypeDecorator[Bearing]):
+    impl = sa.JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Bearing | None, dialect: sa.Dialect) -> object:
+        return _BEARING.dump_python(value, mode="json")
+
+    def process_result_value(self, value: object, dialect: sa.Dialect) -> Bearing | None:
+        return _BEARING.validate_python(value)
 
 
 def pack(signal: Signal) -> bytes:

@@ -1,11 +1,9 @@
-"""The tables of models, conditions, uploads and versions."""
+"""The tables of models and conditions, with their uploads, versions and jobs, and of bearings."""
 
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from bearingdx.core.adaptation import framing_without_model
@@ -13,20 +11,10 @@ from bearingdx.core.bearing import Bearing
 from bearingdx.core.bundle import PART_CLASSES, Description, FaultClass, parse_description
 from bearingdx.core.recording import Recording
 from bearingdx.core.windows import Framing
-from bearingdx.store.tables.base import Table, now, owner, unpack
+from bearingdx.schemas.states import JobState
+from bearingdx.store.tables.base import BearingJson, Table, now, owner, unpack
 
-_BEARING: TypeAdapter[Bearing | None] = TypeAdapter(Bearing | None)
-
-
-class BearingJson(sa.TypeDecorator[Bearing]):
-    impl = sa.JSON(none_as_null=True)
-    cache_ok = True
-
-    def process_bind_param(self, value: Bearing | None, dialect: sa.Dialect) -> object:
-        return _BEARING.dump_python(value, mode="json")
-
-    def process_result_value(self, value: object, dialect: sa.Dialect) -> Bearing | None:
-        return _BEARING.validate_python(value)
+_IS_UNFINISHED = sa.text("state IN ('queued', 'running')")
 
 
 class Name(Table):
@@ -84,8 +72,8 @@ class _HasRecording:
     """Little-endian float32."""
 
     def recording(self) -> Recording:
-        signal = unpack(self.signal)
-        return Recording(signal, self.sample_rate_hz, self.rpm, label=self.label)
+        unit = getattr(self, "unit", None)
+        return Recording(unpack(self.signal), self.sample_rate_hz, self.rpm, unit=unit, label=self.label)
 
 
 class SourceRecording(_HasRecording, Table):
@@ -106,6 +94,8 @@ class Condition(_HasBundle, Table):
     """False where none was named. The default model then stands in until there is a version."""
     rpm: Mapped[float | None]
     sample_rate_hz: Mapped[float | None]
+    earlier_rates_hz: Mapped[list[float]] = mapped_column(sa.JSON, default=list, server_default="[]")
+    """Those that were corrected. The ids of uploads from that time follow from them."""
     bearing: Mapped[Bearing | None] = mapped_column(BearingJson, nullable=True)
     window: Mapped[int | None]
     active_version: Mapped[int | None]
@@ -132,10 +122,6 @@ class Condition(_HasBundle, Table):
         parts = [each for each in PART_CLASSES if self.bearing and each.label not in labels]
         return (*own, *(each for each in parts if each.part != "none" or all(c.part != "none" for c in own)))
 
-    def completed(self, recording: Recording) -> Recording:
-        rpm = self.rpm if recording.rpm is None else recording.rpm
-        return replace(recording, sample_rate_hz=recording.sample_rate_hz or self.sample_rate_hz, rpm=rpm)
-
     def framing(self, sample_rate_hz: float | None = None) -> Framing:
         """How recordings at this rate, or else at the condition's, are cut for its jobs."""
         if self.has_model:
@@ -160,9 +146,6 @@ class Upload(_HasRecording, Table):
     has_own_rate: Mapped[bool] = mapped_column(server_default=sa.false())
     """Whether it came with these, so that correcting the condition's does not change them."""
 
-    def recording(self) -> Recording:
-        return replace(super().recording(), unit=self.unit)
-
 
 class Version(_HasBundle, Table):
     __tablename__ = "versions"
@@ -172,3 +155,55 @@ class Version(_HasBundle, Table):
     job_id: Mapped[str]
     method: Mapped[str]
     gate_passed: Mapped[bool]
+
+    condition_row: Mapped[Condition] = relationship(viewonly=True)
+
+    @property
+    def active(self) -> bool:
+        return self.number == self.condition_row.active_version
+
+
+class Job(Table):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        sa.Index(
+            "uq_jobs_unfinished",
+            "condition_id",
+            unique=True,
+            sqlite_where=_IS_UNFINISHED,
+            postgresql_where=_IS_UNFINISHED,
+        ),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    condition_id: Mapped[str] = owner("conditions.id", index=True)
+    method: Mapped[str]
+    seed: Mapped[int] = mapped_column(sa.BigInteger)
+    activate: Mapped[bool]
+    state: Mapped[JobState] = mapped_column(default="queued", index=True)
+    progress: Mapped[float] = mapped_column(default=0.0)
+    stage: Mapped[str]
+    attempt: Mapped[int] = mapped_column(default=0)
+    """Rises each time a worker takes the job up. Only the holder of the latest number may write to it."""
+    crashes: Mapped[int] = mapped_column(default=0)
+    version: Mapped[int | None]
+    activated: Mapped[bool] = mapped_column(default=False)
+    message: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    report_json: Mapped[str | None] = mapped_column(deferred=True)
+
+
+class OwnBearing(Table):
+    """One that a user has added to the catalogue."""
+
+    __tablename__ = "bearings"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    """The `name_key` of its name."""
+    name: Mapped[str]
+    inner_order: Mapped[float | None]
+    outer_order: Mapped[float | None]
+    ball_order: Mapped[float | None]
+    cage_order: Mapped[float | None]
