@@ -15,7 +15,8 @@ from tests.toy import add_toy
 
 from bearingdx.jobs import queue
 from bearingdx.jobs.webhooks import sign
-from bearingdx.store import backups, reposts
+from bearingdx.store import backups
+from bearingdx.store.tables.access import Repost
 
 MANUAL = Path(__file__).parents[2] / "docs" / "assets.md"
 KEY = b"a secret that only this test knows"
@@ -117,7 +118,7 @@ def test_a_restore_posts_unclosed_alerts_again_even_if_it_knew_of_no_webhook(tmp
         ("alert.opened", alert, None),
     ]
     with site.store.read() as session:
-        assert not reposts.exist(session)
+        assert session.query(Repost).count() == 0
 
 
 def test_a_post_whose_worker_was_killed_is_made_by_another(site, receiver):

@@ -32,7 +32,7 @@ def test_a_worker_that_was_taken_for_dead_can_no_longer_write(session, job, resu
     old, new = jobs.take_up(session, job.id), jobs.take_up(session, job.id)
     assert not jobs.note_progress(session, old, 0.5, "training")
     assert not jobs.publish(session, old, result, PASSED)
-    jobs.fail(session, old, "too late")
+    jobs.finish(session, old, "too late")
     assert (job.state, job.version) == ("running", None)
     assert jobs.publish(session, new, result, PASSED)
 

@@ -8,7 +8,7 @@ ends when its standard input closes, so that a killed worker leaves no child beh
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -80,42 +80,18 @@ class StoredRecordings(Sequence[Recording]):
         return Recording(signal, entry.sample_rate_hz, entry.rpm, unit=entry.unit, label=label)
 
 
-@dataclass(frozen=True)
 class JobFolder:
-    root: Path
-
-    @property
-    def request(self) -> Path:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.request = root / "request.json"
         """An `AdaptationRequest`, as JSON."""
-        return self.root / "request.json"
-
-    @property
-    def model(self) -> Path:
+        self.model = root / "model"
         """Absent where the job is to train on simulated faults."""
-        return self.root / "model"
-
-    @property
-    def serving(self) -> Path:
+        self.serving = root / "serving"
         """The active version's bundle. Absent where the model itself is serving."""
-        return self.root / "serving"
-
-    @property
-    def source(self) -> Path:
-        return self.root / "source"
-
-    @property
-    def uploads(self) -> Path:
+        self.source = root / "source"
+        self.uploads = root / "uploads"
         """At their own rate and level, which the evidence needs."""
-        return self.root / "uploads"
-
-    @property
-    def result(self) -> Path:
-        return self.root / "result"
-
-    @property
-    def report(self) -> Path:
-        return self.root / "report.json"
-
-    @property
-    def error(self) -> Path:
-        return self.root / "error.txt"
+        self.result = root / "result"
+        self.report = root / "report.json"
+        self.error = root / "error.txt"

@@ -42,6 +42,7 @@ _MOST_BYTES = {
 }
 _FLOAT32 = np.dtype("<f4")
 _MAX_WINDOW = 2**20
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError)
 
 
 class _Source(Frozen):
@@ -176,15 +177,7 @@ def _read(archive: zipfile.ZipFile, member: str) -> bytes:
 def _readable() -> Iterator[None]:
     try:
         yield
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        OverflowError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except _UNREADABLE as error:
         raise _refusal(f"it is no sound zip file ({str(error)[:120]})") from error
 
 

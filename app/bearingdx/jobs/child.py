@@ -4,7 +4,6 @@ import logging
 import os
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -39,36 +38,23 @@ def can_train() -> bool:
 
 def train(folder: JobFolder, go_on: Callable[[Progress], bool]) -> bool:
     """Run the child to its result. False where `go_on`, asked twice a second, said to stop."""
-    stderr = folder.root / "stderr.txt"
-    latest = [Progress(done=0, stage="starting")]
-    with (
-        stderr.open("wb") as errors,
+    stdout, stderr = folder.root / "stdout.txt", folder.root / "stderr.txt"
+    with stdout.open("wb") as output, stderr.open("wb") as errors:
         # In a group of its own, so that Ctrl-C reaches only the worker, which then hands the job back.
-        subprocess.Popen(
+        child = subprocess.Popen(
             [*COMMAND, folder.root],
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            stdout=output,
             stderr=errors,
             env=unlimited_environment(),
             process_group=0,
             creationflags=_APART_ON_WINDOWS,
-        ) as child,
-    ):
-        listener = threading.Thread(target=_listen, args=(child.stdout, latest), daemon=True)
-        listener.start()
+        )
+    with child, stdout.open("rb") as reports:
         try:
-            _lower_priority(child.pid)
-            reported, reported_at = latest[0], time.monotonic()
-            while (status := _status(child)) is None:
-                if latest[0] is not reported:
-                    reported, reported_at = latest[0], time.monotonic()
-                elif time.monotonic() - reported_at > SILENCE_S:
-                    raise Crashed(f"The training process made no progress in {SILENCE_S} s, and was ended.")
-                if not go_on(reported):
-                    return False
+            status = _watch(child, reports, go_on)
         finally:
             child.kill()
-            listener.join()
     if status == REFUSED:
         raise TrainingFailed(folder.error.read_text("utf-8").strip())
     if status:
@@ -77,23 +63,24 @@ def train(folder: JobFolder, go_on: Callable[[Progress], bool]) -> bool:
         how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
         last_line = said.rpartition("\n")[2][:300]
         raise Crashed(f"The training process {how}. {last_line}".strip())
-    return True
+    return status == 0
 
 
-def _status(child: subprocess.Popen[bytes]) -> int | None:
-    with suppress(subprocess.TimeoutExpired):
-        return child.wait(_LOOK_S)
-    return None
-
-
-def _listen(lines: IO[bytes], latest: list[Progress]) -> None:
-    for line in lines:
-        with suppress(ValidationError):  # A library may print a line of its own.
-            latest[0] = Progress.model_validate_json(line)
-
-
-def _lower_priority(pid: int) -> None:
-    """Diagnosis goes first where the two share cores."""
+def _watch(
+    child: subprocess.Popen[bytes], reports: IO[bytes], go_on: Callable[[Progress], bool]
+) -> int | None:
+    """Its exit status, or None where it is to be stopped."""
     if sys.platform != "win32":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
+        with suppress(OSError):  # Diagnosis goes first where the two share cores.
+            os.setpriority(os.PRIO_PROCESS, child.pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
+    progress, reported_at = Progress(done=0, stage="starting"), time.monotonic()
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return child.wait(_LOOK_S)
+        for line in reports:
+            with suppress(ValidationError):  # A library may print a line of its own.
+                progress, reported_at = Progress.model_validate_json(line), time.monotonic()
+        if time.monotonic() - reported_at > SILENCE_S:
+            raise Crashed(f"The training process made no progress in {SILENCE_S} s, and was ended.")
+        if not go_on(progress):
+            return None

@@ -13,17 +13,18 @@ from sqlalchemy.orm import Session
 from bearingdx.core.adaptation import AdaptationRequest, check_adaptable, check_simulable
 from bearingdx.core.errors import Conflict, Unavailable
 from bearingdx.schemas.monitoring import Alert
+from bearingdx.schemas.states import UNFINISHED
 from bearingdx.store import jobs, workers
 from bearingdx.store.catalog import conditions, models
-from bearingdx.store.database import Store
+from bearingdx.store.database import Store, advisory_lock
 from bearingdx.store.tables.base import now
 from bearingdx.store.tables.catalog import Job
 
 if TYPE_CHECKING:
     from dbos import DBOSClient, DBOSConfig, EnqueueOptions
 
-APPLICATION = "bearingdx"
-APPLICATION_VERSION = "1"
+_APPLICATION = "bearingdx"
+_VERSION = "1"
 """Fixed, because DBOS gives a job only to workers of the version that queued it."""
 QUEUE = "adaptations"
 WORKFLOW = "adapt"
@@ -39,8 +40,8 @@ def configured(store: Store, executor_id: str) -> Iterator[None]:
     from dbos import DBOS, DBOSPortableJSONSerializer
 
     config: DBOSConfig = {
-        "name": APPLICATION,
-        "application_version": APPLICATION_VERSION,
+        "name": _APPLICATION,
+        "application_version": _VERSION,
         "executor_id": executor_id,
         "system_database_url": store.engine.url.render_as_string(hide_password=False),
         "serializer": DBOSPortableJSONSerializer(),
@@ -98,12 +99,11 @@ def count_undelivered(session: Session) -> int:
 
 def delivery(event_id: str, attempt: int) -> "EnqueueOptions":
     """Each attempt is a workflow of its own, so that none holds a worker's thread while it waits."""
-    return {
-        "queue_name": WEBHOOK_QUEUE,
-        "workflow_name": WEBHOOK_WORKFLOW,
-        "workflow_id": f"{event_id}-{attempt}",
-        "app_version": APPLICATION_VERSION,
-    }
+    return _options(WEBHOOK_QUEUE, WEBHOOK_WORKFLOW, f"{event_id}-{attempt}")
+
+
+def _options(queue: str, name: str, key: str) -> "EnqueueOptions":
+    return {"queue_name": queue, "workflow_name": name, "workflow_id": key, "app_version": _VERSION}
 
 
 class JobQueue:
@@ -113,7 +113,7 @@ class JobQueue:
     def submit(self, session: Session, condition_id: str, method: str, seed: int, activate: bool) -> Job:
         """Queue an adaptation, or refuse one that could not run."""
         condition = conditions.get(session, condition_id, lock=True)
-        if other := jobs.unfinished(session, condition):
+        if other := session.scalar(jobs.newest_first(condition).where(Job.state.in_(UNFINISHED))):
             raise Conflict(
                 f"Job {other.id} is already {other.state} for {condition_id!r}. Wait for it, or cancel it.",
                 field="condition",
@@ -130,19 +130,11 @@ class JobQueue:
                 "No worker that can train is alive. Run `bearingdx worker` on this database, "
                 "from an install that has the `train` extra."
             )
-        if jobs.count_queued(session) >= (limit := self._store.settings.max_queued_jobs):
+        advisory_lock(session, "queue")
+        if jobs.count(session, "queued") >= (limit := self._store.settings.max_queued_jobs):
             raise Unavailable(f"{limit} jobs are queued, which is the limit. Try again later.")
         job = jobs.add(session, condition, request, activate)
-        self._client.enqueue_in_transaction(
-            session,
-            {
-                "queue_name": QUEUE,
-                "workflow_name": WORKFLOW,
-                "workflow_id": job.id,
-                "app_version": APPLICATION_VERSION,
-            },
-            job.id,
-        )
+        self._client.enqueue_in_transaction(session, _options(QUEUE, WORKFLOW, job.id), job.id)
         return job
 
     def notify(self, session: Session, event: str, alert: Alert) -> None:
@@ -158,7 +150,7 @@ class JobQueue:
 
         return DBOSClient(
             system_database_engine=self._store.engine,
-            application_name=APPLICATION,
+            application_name=_APPLICATION,
             serializer=DBOSPortableJSONSerializer(),
             retry_connection_errors=False,
             lazy=True,

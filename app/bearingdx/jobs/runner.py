@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from sqlalchemy.orm import Session
 
@@ -22,6 +22,7 @@ from bearingdx.store.database import Store
 
 _RETRY_S = 2
 
+Args = TypeVarTuple("Args")
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Runner:
         """Safe to call again for the same job, here or on another host, at any point."""
         token = CALLER.set(Caller(f"job {job_id}"))
         try:
-            while attempt := self._write(lambda session: jobs.take_up(session, job_id)):
+            while attempt := self._write(jobs.take_up, job_id):
                 log.info("Job %s, for %s: attempt %d starts.", job_id, attempt.condition_id, attempt.number)
                 if not self._crashes(attempt):
                     return
@@ -48,27 +49,27 @@ class Runner:
             CALLER.reset(token)
 
     def _crashes(self, attempt: jobs.Attempt) -> bool:
+        """Make the attempt, record what went wrong, and say whether to try again."""
         try:
             self._adapt(attempt)
+            return False
         except Stopping:
             with suppress(Unavailable), self.store.write() as session:
                 jobs.hand_back(session, attempt)
             raise
-        except Exception as error:
-            return self._note(attempt, error)
-        return False
-
-    def _note(self, attempt: jobs.Attempt, error: Exception) -> bool:
-        """Record what went wrong, and say whether to try again."""
-        expected = isinstance(error, BearingdxError | child.Crashed | OSError)
-        log.warning("Job %s: %s", attempt.job_id, error, exc_info=None if expected else error)
-        cause = str(error) if expected else f"{type(error).__name__} in the worker, whose log has more."
-        if isinstance(error, OSError):  # numpy reports a full disk only as a count of what it wrote.
-            cause = f"The worker could not use its disk, which may be full: {error.strerror or error}."
-        if isinstance(error, BearingdxError) and not isinstance(error, Unavailable):
-            self._write(lambda session: jobs.fail(session, attempt, cause))
+        except (child.Crashed, Unavailable) as error:
+            cause = str(error)
+        except BearingdxError as error:
+            log.warning("Job %s: %s", attempt.job_id, error)
+            self._write(jobs.finish, attempt, str(error))
             return False
-        return self._write(lambda session: jobs.note_crash(session, attempt, cause))
+        except OSError as error:  # numpy reports a full disk only as a count of what it wrote.
+            cause = f"The worker could not use its disk, which may be full: {error.strerror or error}."
+        except Exception as error:
+            log.exception("Job %s has crashed.", attempt.job_id)
+            cause = f"{type(error).__name__} in the worker, whose log has more."
+        log.warning("Job %s: %s", attempt.job_id, cause)
+        return self._write(jobs.note_crash, attempt, cause)
 
     def _adapt(self, attempt: jobs.Attempt) -> None:
         self.scratch.mkdir(parents=True, exist_ok=True)
@@ -78,10 +79,10 @@ class Runner:
             if not child.train(folder, lambda progress: self._go_on(attempt, progress)):
                 return
             report = Report.model_validate_json(folder.report.read_bytes())
-            activated = self._write(lambda session: jobs.publish(session, attempt, folder.result, report))
+            activated = self._write(jobs.publish, attempt, folder.result, report)
         if activated:
             routes.let_all_follow()
-        self._write(lambda session: jobs.succeed(session, attempt))
+        self._write(jobs.finish, attempt)
         log.info("Job %s has ended.", attempt.job_id)
 
     def _go_on(self, attempt: jobs.Attempt, progress: Progress) -> bool:
@@ -93,12 +94,12 @@ class Runner:
         except Unavailable:
             return True
 
-    def _write(self, change: Callable[[Session], Result]) -> Result:
+    def _write(self, change: Callable[[Session, *Args], Result], *args: *Args) -> Result:
         """Make the change in a transaction of its own, waiting for as long as the database is away."""
         while True:
             try:
                 with self.store.write() as session:
-                    return change(session)
+                    return change(session, *args)
             except Unavailable as error:
                 log.warning("%s", error)
                 if self.stopping.wait(_RETRY_S):

@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 
+import sqlalchemy as sa
 from dbos import DBOS
 
 from bearingdx.core.errors import Unavailable
@@ -13,13 +14,15 @@ from bearingdx.jobs import queue, webhooks
 from bearingdx.jobs.child import can_train
 from bearingdx.jobs.runner import Runner, Stopping
 from bearingdx.monitoring.episodes import Event, announce
-from bearingdx.store import reposts, workers
+from bearingdx.store import workers
 from bearingdx.store.database import Store
+from bearingdx.store.tables.access import Repost
+from bearingdx.store.tables.history import Alert
 
 _BEATS_PER_TIMEOUT = 5
 _POLL_S = 0.5
 _POSTS_AT_ONCE = 4
-_PRUNED_AT_ONCE = 500
+_ROWS_AT_ONCE = 500
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +101,8 @@ class Worker:
                 self._beat()
                 if time.monotonic() >= trusted_from:
                     self._recover_from_dead_workers()
-                self._repost_alerts()
+                if self._store.settings.webhook_url:
+                    self._repost_alerts()
                 _prune_finished()
             except Exception as error:
                 log.warning("Heartbeat: %s", error, exc_info=not isinstance(error, Unavailable))
@@ -124,13 +128,15 @@ class Worker:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def _repost_alerts(self) -> None:
-        if not self._store.settings.webhook_url:
-            return
+        """Those that a restore has listed, and that are still unclosed."""
         with self._store.read() as session:
-            if not reposts.exist(session):
-                return
+            listed = session.scalars(sa.select(Repost.alert_id).limit(_ROWS_AT_ONCE)).all()
+        if not listed:
+            return
         with self._store.write() as session:
-            for alert in reposts.take(session):
+            taking = sa.delete(Repost).where(Repost.alert_id.in_(listed)).returning(Repost.alert_id)
+            taken = sa.select(Alert).where(Alert.id.in_(session.scalars(taking).all()))
+            for alert in session.scalars(taken.where(Alert.closed_at.is_(None))).all():
                 event: Event = "alert.acknowledged" if alert.state == "acknowledged" else "alert.opened"
                 announce(session, self._queue.notify, event, alert)
 
@@ -138,7 +144,7 @@ class Worker:
 def _prune_finished() -> None:
     """Nothing reads a finished workflow: a job has a row of its own, and a post's holds the whole alert."""
     finished = DBOS.list_workflows(
-        status=queue.FINISHED, limit=_PRUNED_AT_ONCE, load_input=False, load_output=False
+        status=queue.FINISHED, limit=_ROWS_AT_ONCE, load_input=False, load_output=False
     )
     if finished:
         DBOS.delete_workflows([each.workflow_id for each in finished])

@@ -17,12 +17,14 @@ from sqlalchemy.orm import Session
 from bearingdx.core.errors import Conflict, InvalidInput
 from bearingdx.resources import SHIPPED_MODELS
 from bearingdx.settings import Settings
-from bearingdx.store import audit, jobs, keys, opening, reposts, routes
+from bearingdx.store import audit, jobs, keys, opening
 from bearingdx.store.catalog import models
 from bearingdx.store.database import Store
 from bearingdx.store.new_file import new_file
 from bearingdx.store.tables import METADATA
+from bearingdx.store.tables.access import Repost
 from bearingdx.store.tables.catalog import Model
+from bearingdx.store.tables.history import Alert
 
 _ABOUT_PROCESSES = ("routing", "workers")
 _FILLED_BY_SHIPPED_MODELS = ("bundles", "names", "models")
@@ -67,8 +69,11 @@ def restore(settings: Settings, path: Path) -> Restored:
             jobs.fail_unfinished(target, "The job was unfinished when the backup was taken. Adapt again.")
             models.add_shipped(target, SHIPPED_MODELS)
             audit.record(target, "restore", "/", f"From {path.name!r}.")
-            routes.mark_changed(target)
-            return Restored(rows, keys.suspend_all(target), reposts.add_unclosed(target))
+            # A backup does not hold the posts that were queued.
+            target.execute(sa.delete(Repost))
+            unclosed = target.scalars(sa.select(Alert.id).where(Alert.closed_at.is_(None))).all()
+            target.add_all(Repost(alert_id=each) for each in unclosed)
+            return Restored(rows, keys.suspend_all(target), len(unclosed))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The bearings that users add to the catalogue. Each API process holds them in memory, with its routes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -42,56 +42,52 @@ def resolve(session: Session, bearing: Bearing | None) -> Bearing | None:
 def put(session: Session, bearings: Sequence[GivenOrders]) -> ImportedBearings:
     """Add `bearings`, each in place of any of the same name."""
     advisory_lock(session, "bearings")
-    rows = {each.key: each for each in session.scalars(sa.select(OwnBearing))}
-    before = read_all(session)
-    for each in bearings:
-        key = name_key(str(each.name))
-        row = rows[key] = rows.get(key) or OwnBearing(key=key)
-        row.name = str(each.name)
-        row.inner_order, row.outer_order, row.ball_order, row.cage_order = dict(each.orders).values()
-        session.add(row)
-    if len(rows) > MAX_OWN_BEARINGS:
+    before, given = read_all(session), {name_key(str(each.name)): each for each in bearings}
+    if (total := len(before | given)) > MAX_OWN_BEARINGS:
         raise TooLarge(
-            f"That would make {len(rows):,} bearings of your own; the limit is {MAX_OWN_BEARINGS:,}. "
+            f"That would make {total:,} bearings of your own; the limit is {MAX_OWN_BEARINGS:,}. "
             "Import only those that your machines have.",
             field="file",
         )
-    imported = ImportedBearings(added=(added := len(rows) - len(before)), replaced=len(bearings) - added)
+    session.execute(sa.delete(OwnBearing).where(OwnBearing.key.in_(given)))
+    for key, each in given.items():
+        orders = {f"{part}_order": order for part, order in each.orders}
+        session.add(OwnBearing(key=key, name=each.name, **orders))
+    imported = ImportedBearings(added=total - len(before), replaced=len(given.keys() & before))
     audit.record(session, "import", "/bearings", f"{imported.added} added, {imported.replaced} replaced.")
-    _follow_change(session, before)
+    _follow_change(session, before, before | given)
     return imported
 
 
 def delete(session: Session, name: str) -> None:
     advisory_lock(session, "bearings")
-    if (row := session.get(OwnBearing, name_key(name))) is None:
+    before, key = read_all(session), name_key(name)
+    if key not in before:
         raise NotFound(f"You have added no bearing named {name[:60]!r}.", field="name")
-    before = read_all(session)
-    session.delete(row)
-    left = read_all(session)
+    session.execute(sa.delete(OwnBearing).where(OwnBearing.key == key))
+    audit.record(session, "delete", f"/bearings/{before[key].name}")
+    _follow_change(session, before, {other: each for other, each in before.items() if other != key})
+
+
+def _follow_change(session: Session, before: dict[str, GivenOrders], after: dict[str, GivenOrders]) -> None:
+    """No bearing in use may be left with no orders. An asset whose orders change is judged again."""
     for kind, table in (("asset", Asset), ("condition", Condition)):
-        for user, bearing in session.execute(
-            sa.select(table.id, table.bearing).where(table.bearing.is_not(None))
-        ):
-            if _if_known(bearing, before) and not _if_known(bearing, left):
-                raise Conflict(f"The {kind} {user!r} names {row.name!r}. Give it another bearing first.")
-    audit.record(session, "delete", f"/bearings/{row.name}")
-    _follow_change(session, before)
-
-
-def _follow_change(session: Session, before: Mapping[str, GivenOrders]) -> None:
-    """Where an asset's bearing now has other orders, its whole history is left to be judged again."""
-    session.info.pop(_READ, None)
-    after = read_all(session)
-    named = sa.select(Asset.id, Asset.bearing).where(Asset.bearing.is_not(None), Asset.measurement_count > 0)
-    for name, bearing in session.execute(named.where(~Asset.deleted).order_by(Asset.id)).all():
-        if _if_known(bearing, before) != _if_known(bearing, after):
-            stale = sa.update(Asset).values(stale_from=datetime.fromtimestamp(0, UTC))
-            session.execute(stale.where(Asset.id == name))
+        users = sa.select(table.id, table.bearing).where(table.bearing.is_not(None)).order_by(table.id)
+        for user, bearing in session.execute(users).all():
+            old, new = _if_known(bearing, before), _if_known(bearing, after)
+            if old and not new:
+                gone = next(each.name for key, each in before.items() if key not in after)
+                raise Conflict(f"The {kind} {user!r} names {gone!r}. Give it another bearing first.")
+            if old != new and table is Asset:
+                measured = sa.update(Asset).where(
+                    Asset.id == user, Asset.measurement_count > 0, ~Asset.deleted
+                )
+                session.execute(measured.values(stale_from=datetime.fromtimestamp(0, UTC)))
+    session.info[_READ] = after
     routes.mark_changed(session)
 
 
-def _if_known(stored: Any, own: Mapping[str, GivenOrders]) -> Bearing | None:
+def _if_known(stored: Any, own: dict[str, GivenOrders]) -> Bearing | None:
     with suppress(InvalidInput):
         return resolved(stored, own)
     return None

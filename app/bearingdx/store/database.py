@@ -96,19 +96,6 @@ def advisory_lock(session: Session, name: str) -> None:
         session.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(f"bearingdx {name}".encode()))))
 
 
-def check_encoding(session: Session) -> None:
-    """Names and notes may be in any language, which only UTF8 can hold and count."""
-    if session.get_bind().dialect.name != "postgresql":
-        return
-    if (encoding := session.scalar(sa.text("SHOW server_encoding"))) != "UTF8":
-        raise InvalidInput(
-            f"The database's encoding is {encoding}, and bearingdx needs UTF8. Make a new database: "
-            "CREATE DATABASE bearingdx ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0. "
-            "To keep the data, copy it: pg_dump OLD_URL | psql NEW_URL",
-            field="BEARINGDX_DATABASE_URL",
-        )
-
-
 def why_unwritable(session: Session) -> str | None:
     """A standby answers reads, and so does a server whose disk is full. Both would pass for healthy."""
     if session.get_bind().dialect.name != "postgresql":

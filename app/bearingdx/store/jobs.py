@@ -12,7 +12,6 @@ from bearingdx.core.errors import Conflict, NotFound
 from bearingdx.schemas.states import UNFINISHED, JobState
 from bearingdx.store import audit
 from bearingdx.store.catalog import bundles, conditions, names, versions
-from bearingdx.store.database import advisory_lock
 from bearingdx.store.tables.base import now
 from bearingdx.store.tables.catalog import Condition, Job, Version
 
@@ -58,18 +57,8 @@ def newest_first(condition: Condition | None = None, state: JobState | None = No
     return query.where(Job.state == state) if state else query
 
 
-def unfinished(session: Session, condition: Condition) -> Job | None:
-    return session.scalar(newest_first(condition).where(Job.state.in_(UNFINISHED)))
-
-
 def count(session: Session, state: JobState) -> int:
     return session.execute(sa.select(sa.func.count()).where(Job.state == state)).scalar_one()
-
-
-def count_queued(session: Session) -> int:
-    """For a caller that may add one: until its transaction ends, no other such caller can count."""
-    advisory_lock(session, "queue")
-    return count(session, "queued")
 
 
 def cancel(session: Session, job_id: str) -> Job:
@@ -96,13 +85,10 @@ def take_up(session: Session, job_id: str) -> Attempt | None:
     job = session.get(Job, job_id, with_for_update=True)
     if job is None or job.state not in UNFINISHED:
         return None
-    if job.version is not None:
-        _end(job, "succeeded", job.message)
-        return None
-    if job.state == "running":
+    if job.state == "running" and job.version is None:
         job.crashes += 1
-    if job.crashes >= MAX_CRASHES:
-        cause = job.message or "Its worker stopped without a word, as one does when memory runs out."
+    if job.crashes >= MAX_CRASHES or job.version is not None:
+        cause = job.message or "Its worker stopped with no message. It may have run out of memory."
         _end(job, "failed", f"The job crashed {job.crashes} times. {cause}")
         return None
     job.attempt += 1
@@ -131,18 +117,16 @@ def hand_back(session: Session, attempt: Attempt) -> None:
         job.state, job.progress, job.stage = "queued", 0.0, _WAITING
 
 
-def fail(session: Session, attempt: Attempt, message: str) -> None:
+def finish(session: Session, attempt: Attempt, failure: str | None = None) -> None:
+    """It has succeeded if it has published a version. Otherwise `failure` says why not."""
     if job := _held(session, attempt):
-        _end(job, "failed", message)
+        _end(job, "failed", failure)
 
 
 def fail_unfinished(session: Session, message: str) -> None:
-    """For jobs that no queue holds. One that had made its version has done its work."""
+    """For jobs that no queue holds."""
     for job in session.scalars(sa.select(Job).where(Job.state.in_(UNFINISHED))).all():
-        if job.version is None:
-            _end(job, "failed", message)
-        else:
-            _end(job, "succeeded", job.message)
+        _end(job, "failed", message)
 
 
 def publish(session: Session, attempt: Attempt, bundle: Path, report: Report) -> bool:
@@ -172,13 +156,8 @@ def publish(session: Session, attempt: Attempt, bundle: Path, report: Report) ->
     elif report.gate.passed:
         job.message = f"Version {job.version} was kept but not activated, as asked."
     else:
-        job.message = " ".join(
-            (
-                f"Version {job.version} was kept but not activated: it looks worse than what is serving.",
-                *report.gate.reasons,
-                "To use it all the same, activate it.",
-            )
-        )
+        worse = f"Version {job.version} was kept but not activated: it looks worse than what is serving."
+        job.message = " ".join((worse, *report.gate.reasons, "To use it all the same, activate it."))
     return job.activated
 
 
@@ -191,14 +170,8 @@ def message_now(session: Session, job: Job) -> str | None:
     active = conditions.get(session, job.condition_id).active_version == job.version
     if active == job.activated:
         return job.message
-    return f"It made version {job.version}, which " + (
-        "was activated later." if active else "is no longer in use."
-    )
-
-
-def succeed(session: Session, attempt: Attempt) -> None:
-    if job := _held(session, attempt):
-        _end(job, "succeeded", job.message)
+    since = "was activated later" if active else "is no longer in use"
+    return f"It made version {job.version}, which {since}."
 
 
 def _held(session: Session, attempt: Attempt) -> Job | None:
@@ -207,6 +180,7 @@ def _held(session: Session, attempt: Attempt) -> Job | None:
 
 
 def _end(job: Job, state: JobState, message: str | None) -> None:
+    """A job that has made its version has succeeded, whatever happens to it afterwards."""
+    if job.version is not None:
+        state, message, job.progress = "succeeded", job.message, 1.0
     job.state, job.stage, job.message, job.finished_at = state, state, message, now()
-    if state == "succeeded":
-        job.progress = 1.0

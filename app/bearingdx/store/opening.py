@@ -9,14 +9,13 @@ from bearingdx.core.errors import Conflict
 from bearingdx.resources import MIGRATIONS, SHIPPED_MODELS
 from bearingdx.settings import Settings, load_settings
 from bearingdx.store.catalog.models import add_shipped
-from bearingdx.store.database import Store, advisory_lock, check_encoding
+from bearingdx.store.database import Store, advisory_lock
 
 
 def open_store(settings: Settings | None = None, shipped: Path = SHIPPED_MODELS) -> Store:
     """The store that the settings name, up to date. As a context manager, it closes its connections."""
     store = Store(settings or load_settings())
     with store.write() as session:
-        check_encoding(session)
         advisory_lock(session, "opening")
         migrate(session)
         add_shipped(session, shipped)

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import psycopg
 import sqlalchemy as sa
 
+from bearingdx.core.errors import InvalidInput
+
 _OPTIONS = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
 _POOL_WAIT_S = 10
 _SILENCE_S = 3
@@ -81,6 +83,7 @@ def _connect(_: sa.Dialect, __: Any, args: list[Any], options: dict[str, Any]) -
         # psycopg reads times only in the ISO style.
         row = connection.execute("SELECT pg_backend_pid(), set_config('DateStyle', 'ISO', false)").fetchone()
         connection.commit()
+        _check_encoding(connection.info.parameter_status("server_encoding"))
     except BaseException:
         connection.close()
         raise
@@ -88,6 +91,17 @@ def _connect(_: sa.Dialect, __: Any, args: list[Any], options: dict[str, Any]) -
         # A pooler makes up the id that it announces. Its next transaction may run on another backend.
         connection.prepare_threshold = None
     return connection
+
+
+def _check_encoding(encoding: str | None) -> None:
+    """Names and notes may be in any language, which only UTF8 can hold and count."""
+    if encoding != "UTF8":
+        raise InvalidInput(
+            f"The database's encoding is {encoding}, and bearingdx needs UTF8. Make a new database: "
+            "CREATE DATABASE bearingdx ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0. "
+            "To keep the data, copy it: pg_dump OLD_URL | psql NEW_URL",
+            field="BEARINGDX_DATABASE_URL",
+        )
 
 
 def _begin(connection: sa.Connection) -> None:
