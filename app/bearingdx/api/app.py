@@ -18,7 +18,6 @@ from bearingdx.api.middleware import LimitBodies
 from bearingdx.api.routes import (
     alerts,
     assets,
-    audit,
     bearings,
     conditions,
     diagnoses,
@@ -29,7 +28,6 @@ from bearingdx.api.routes import (
     models,
     open_inference,
     uploads,
-    versions,
     worklist,
 )
 from bearingdx.api.tracing import Trace
@@ -46,14 +44,12 @@ _ROUTERS = (
     conditions,
     uploads,
     jobs,
-    versions,
     assets,
     machines,
     worklist,
     alerts,
     bearings,
     keys,
-    audit,
     health,
     console,
 )

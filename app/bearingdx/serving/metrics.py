@@ -23,8 +23,8 @@ from bearingdx.store import jobs, workers
 from bearingdx.store.database import Store
 from bearingdx.store.history import assets
 from bearingdx.store.tables.base import now
+from bearingdx.store.tables.catalog import Job
 from bearingdx.store.tables.history import Alert, Asset
-from bearingdx.store.tables.jobs import Job
 
 _MAX_MODELS = 100
 _BUCKETS_S = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
