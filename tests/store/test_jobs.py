@@ -4,8 +4,10 @@ import pytest
 from tests.toy import add_toy, write_toy
 
 from bearingdx.core.adaptation import AdaptationRequest, Gate, Report
+from bearingdx.core.bearing import GivenOrders, Orders
+from bearingdx.core.bundle import read_description
 from bearingdx.core.errors import Conflict
-from bearingdx.store import jobs
+from bearingdx.store import bearings, jobs
 from bearingdx.store.catalog import conditions
 
 PASSED = Report.model_construct(gate=Gate(passed=True))
@@ -58,3 +60,16 @@ def test_orderly_stops_are_not_counted_as_crashes(session, job):
     for _ in range(jobs.MAX_CRASHES + 1):
         jobs.hand_back(session, jobs.take_up(session, job.id))
     assert job.state == "queued"
+
+
+@pytest.mark.parametrize(("outer", "active"), [(3.585, 1), (2.4, None)])
+def test_a_version_stops_when_the_orders_that_it_was_trained_on_are_replaced(session, result, outer, active):
+    trained = GivenOrders(name="Idler", orders=Orders(outer=3.585))
+    description = read_description(result).model_copy(update={"bearing": trained})
+    (result / "bundle.json").write_text(description.model_dump_json())
+    bearings.put(session, [trained])
+    condition = conditions.add(session, "fan", None, 1500, None, "Idler")
+    job = jobs.add(session, condition, AdaptationRequest(), True)
+    jobs.publish(session, jobs.take_up(session, job.id), result, PASSED)
+    bearings.put(session, [GivenOrders(name="IDLER", orders=Orders(outer=outer))])
+    assert condition.active_version == active

@@ -1,4 +1,4 @@
-"""The states of a job and the scopes of a key. They stand apart so that a client need not load the tables."""
+"""The states of a job and the scopes of a key. Apart, so that a command can start without pydantic."""
 
 from typing import Literal
 

@@ -12,6 +12,7 @@ from bearingdx.core.bearing import Bearing, GivenOrders, Orders, name_key, resol
 from bearingdx.core.errors import Conflict, InvalidInput, NotFound, TooLarge
 from bearingdx.schemas.bearings import ImportedBearings
 from bearingdx.store import audit, routes
+from bearingdx.store.catalog import versions
 from bearingdx.store.database import advisory_lock
 from bearingdx.store.tables.catalog import Condition, OwnBearing
 from bearingdx.store.tables.history import Asset
@@ -19,10 +20,11 @@ from bearingdx.store.tables.history import Asset
 MAX_OWN_BEARINGS = 10_000
 
 _READ = "own bearings"
+_Own = dict[str, GivenOrders]
+"""By `name_key`."""
 
 
-def read_all(session: Session) -> dict[str, GivenOrders]:
-    """By `name_key`."""
+def read_all(session: Session) -> _Own:
     rows = session.execute(sa.select(OwnBearing.__table__))
     return {
         key: GivenOrders(name=name, orders=Orders(inner=inner, outer=outer, ball=ball, cage=cage))
@@ -69,25 +71,33 @@ def delete(session: Session, name: str) -> None:
     _follow_change(session, before, {other: each for other, each in before.items() if other != key})
 
 
-def _follow_change(session: Session, before: dict[str, GivenOrders], after: dict[str, GivenOrders]) -> None:
-    """No bearing in use may be left with no orders. An asset whose orders change is judged again."""
-    for kind, table in (("asset", Asset), ("condition", Condition)):
-        users = sa.select(table.id, table.bearing).where(table.bearing.is_not(None)).order_by(table.id)
-        for user, bearing in session.execute(users).all():
-            old, new = _if_known(bearing, before), _if_known(bearing, after)
-            if old and not new:
-                gone = next(each.name for key, each in before.items() if key not in after)
-                raise Conflict(f"The {kind} {user!r} names {gone!r}. Give it another bearing first.")
-            if old != new and table is Asset:
-                measured = sa.update(Asset).where(
-                    Asset.id == user, Asset.measurement_count > 0, ~Asset.deleted
-                )
-                session.execute(measured.values(stale_from=datetime.fromtimestamp(0, UTC)))
+def _follow_change(session: Session, before: _Own, after: _Own) -> None:
+    """Where orders change, an asset is judged again, and a version that was trained on the old ones stops."""
+    for name in _users(session, Asset, before, after):
+        measured = sa.update(Asset).where(Asset.id == name, Asset.measurement_count > 0, ~Asset.deleted)
+        session.execute(measured.values(stale_from=datetime.fromtimestamp(0, UTC)))
+    changed = sa.select(Condition).where(Condition.id.in_(_users(session, Condition, before, after)))
+    for condition in session.scalars(changed.order_by(Condition.id).with_for_update()).all():
+        versions.follow_bearing(session, condition, _if_known(condition.bearing, after))
     session.info[_READ] = after
     routes.mark_changed(session)
 
 
-def _if_known(stored: Any, own: dict[str, GivenOrders]) -> Bearing | None:
+def _users(session: Session, table: type[Asset | Condition], before: _Own, after: _Own) -> list[str]:
+    """Those whose orders change. None may be left with no orders."""
+    users = []
+    named = sa.select(table.id, table.bearing).where(table.bearing.is_not(None)).order_by(table.id)
+    for name, bearing in session.execute(named):
+        old, new = _if_known(bearing, before), _if_known(bearing, after)
+        if old and not new:
+            kind, (gone,) = table.__name__.lower(), before.keys() - after
+            raise Conflict(f"The {kind} {name!r} names {before[gone].name!r}. Give it another bearing first.")
+        if old != new:
+            users.append(name)
+    return users
+
+
+def _if_known(stored: Any, own: _Own) -> Bearing | None:
     with suppress(InvalidInput):
         return resolved(stored, own)
     return None

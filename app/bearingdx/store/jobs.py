@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from bearingdx.core.adaptation import AdaptationRequest, Report
 from bearingdx.core.errors import Conflict, NotFound
 from bearingdx.schemas.states import UNFINISHED, JobState
-from bearingdx.store import audit
+from bearingdx.store import audit, bearings
 from bearingdx.store.catalog import bundles, conditions, names, versions
 from bearingdx.store.tables.base import now
 from bearingdx.store.tables.catalog import Condition, Job, Version
@@ -151,7 +151,8 @@ def publish(session: Session, attempt: Attempt, bundle: Path, report: Report) ->
     job.activated = job.activate and report.gate.passed
     if job.activated:
         versions.activate(session, condition, job.version)
-        versions.follow_bearing(session, condition)  # It may have been corrected while the job ran.
+        # The bearing may have been corrected while the job ran.
+        versions.follow_bearing(session, condition, bearings.resolve(session, condition.bearing))
         job.message = f"Version {job.version} is active."
     elif report.gate.passed:
         job.message = f"Version {job.version} was kept but not activated, as asked."

@@ -37,7 +37,7 @@ def create_condition(service: TheService, new: NewCondition, response: Response)
 
     Until a job has made it a version, its model answers for it. With no model, the evidence does.
     """
-    response.headers["Location"] = f"/conditions/{quote(new.id, errors='replace')}"
+    response.headers["Location"] = f"/conditions/{quote(new.id)}"
     with service.transaction(writes=True) as session:
         row = conditions.add(session, new.id, new.model, new.rpm, new.sample_rate_hz, new.bearing, new.window)
         return _shown(session, [row])[0]

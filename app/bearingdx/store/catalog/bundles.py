@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from bearingdx.core.bundle import BUNDLE_FILES, read_description
 from bearingdx.core.errors import NotFound, Unavailable
-from bearingdx.store.database import Store
+from bearingdx.store.database import Store, advisory_lock
 from bearingdx.store.tables.catalog import Bundle, Condition, Model, Version
 
 _COLUMNS = (Bundle.description_json, Bundle.graph, Bundle.weights)
@@ -24,13 +24,11 @@ def add(session: Session, folder: Path) -> str:
     read_description(folder)
     contents = _read(folder)
     digest = _digest(contents)
+    advisory_lock(session, f"bundle {digest}")
+    # The row's lock keeps `drop_unused` off it.
     if not session.get(Bundle, digest, with_for_update={"read": True}):
-        try:
-            with session.begin_nested():
-                values = dict(zip(_COLUMNS, contents, strict=True))
-                session.execute(sa.insert(Bundle).values({Bundle.digest: digest, **values}))
-        except sa.exc.IntegrityError:
-            pass  # Another process has just stored the same content.
+        values = dict(zip(_COLUMNS, contents, strict=True))
+        session.execute(sa.insert(Bundle).values({Bundle.digest: digest, **values}))
     return digest
 
 

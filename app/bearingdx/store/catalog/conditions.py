@@ -60,7 +60,7 @@ def change(session: Session, condition: Condition, fields: Mapping[str, object])
     if changed.keys() & {"rpm", "sample_rate_hz"}:
         uploads.follow_change(session, condition)
     if "bearing" in changed:
-        versions.follow_bearing(session, condition)
+        versions.follow_bearing(session, condition, bearings.resolve(session, condition.bearing))
     audit.record(session, "change", f"/conditions/{condition.id}", f"{told}.")
     routes.mark_changed(session)
 

@@ -155,7 +155,7 @@ def of(condition: Condition) -> sa.Select[Upload]:
     return _all(condition).order_by(Upload.created_at, Upload.id)
 
 
-def delete(session: Session, condition: Condition, upload_id: str) -> None:
+def delete(session: Session, condition: Condition | str, upload_id: str) -> None:
     if isinstance(condition, str):
         condition = session.get_one(Condition, condition, with_for_update=True)
     upload = get(session, condition, upload_id)

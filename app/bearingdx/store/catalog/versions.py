@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from bearingdx.core.bearing import variants_of
+from bearingdx.core.bearing import Bearing, variants_of
 from bearingdx.core.bundle import Description
 from bearingdx.core.errors import Conflict, NotFound
-from bearingdx.store import audit, bearings, routes
+from bearingdx.store import audit, routes
 from bearingdx.store.catalog import bundles
 from bearingdx.store.tables.catalog import Bundle, Condition, Version
 
@@ -32,10 +32,13 @@ def active_descriptions(session: Session, of_these: Sequence[Condition]) -> dict
     return {condition_id: bundle.description for condition_id, bundle in rows}
 
 
-def follow_bearing(session: Session, condition: Condition) -> None:
-    """Stop using a version that was trained on another bearing's faults: it would name the wrong parts."""
+def follow_bearing(session: Session, condition: Condition, bearing: Bearing | None = None) -> None:
+    """Stop using a version that was trained on another bearing's faults: it would name the wrong parts.
+
+    `bearing` is the condition's, resolved.
+    """
     active = active_descriptions(session, [condition]).get(condition.id)
-    if active and active.bearing and (bearing := bearings.resolve(session, condition.bearing)):
+    if active and active.bearing and bearing:
         trained, present = ({each.orders for each in variants_of(one)} for one in (active.bearing, bearing))
         if trained != present:
             _switch(session, "rollback", condition, [])
