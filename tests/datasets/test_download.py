@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from bearingdx.core.errors import Conflict, InvalidInput, NotFound, Unavailable
-from bearingdx.datasets import NAMES, download, fetch
-from bearingdx.datasets.dataset import Dataset
+from bearingdx.datasets import download, fetch
+from bearingdx.datasets.catalogue import DATASETS, Dataset
 from bearingdx.readers.manifest import read_manifest
 
 
@@ -45,7 +45,7 @@ def mirror(tmp_path, monkeypatch):
 def stand_ins(mirror, monkeypatch):
     """The mirror holds every file of every set, each with its own name as its content."""
     real = Dataset.checksums
-    for dataset in download.DATASETS.values():
+    for dataset in DATASETS.values():
         for file in real(dataset):
             path = mirror.root / dataset.remote_path(file)
             path.parent.mkdir(exist_ok=True)
@@ -77,7 +77,7 @@ def test_a_set_arrives_with_manifests_that_list_its_files(name, classes, stand_i
 
 
 def test_the_healthy_cwru_originals_are_48_khz_and_99_is_not_98():
-    healthy = [row for row in download.DATASETS["cwru"].manifests["all.csv"] if row["part"] == "none"]
+    healthy = [row for row in DATASETS["cwru"].manifests["all.csv"] if row["part"] == "none"]
     assert [(row["file"], row["sample_rate_hz"], row["channel"]) for row in healthy] == [
         (f"{number}.mat", 48_000, f"X{number:03}_DE_time") for number in (97, 98, 99, 100)
     ]
@@ -131,7 +131,7 @@ def test_wrong_arguments_are_named(mirror, tmp_path):
 @pytest.mark.data
 @pytest.mark.parametrize("name", ["hit-sm", "uestc"])
 def test_the_real_files_match_their_checksums(name, data, mirror, tmp_path):
-    dataset = download.DATASETS[name]
+    dataset = DATASETS[name]
     for path in (data / dataset.folder).glob("*.mat"):
         link = mirror.root / dataset.remote_path(path.name)
         link.parent.mkdir(exist_ok=True)
@@ -141,9 +141,9 @@ def test_the_real_files_match_their_checksums(name, data, mirror, tmp_path):
 
 
 @pytest.mark.data
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", DATASETS)
 def test_the_catalogue_agrees_with_the_reference_manifests(name, data):
-    dataset = download.DATASETS[name]
+    dataset = DATASETS[name]
     for file, rows in dataset.manifests.items():
         reference = list(csv.DictReader((data / dataset.folder / file).read_text().splitlines()))
         for ours, theirs in zip(rows, reference, strict=True):

@@ -1,5 +1,5 @@
 """Public bearing recordings: downloading them, and the manifests that describe them."""
 
-from bearingdx.datasets.download import NAMES, fetch
+from bearingdx.datasets.download import fetch
 
-__all__ = ["NAMES", "fetch"]
+__all__ = ["fetch"]

@@ -3,35 +3,27 @@
 import csv
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import pooch
+import requests
+
+from bearingdx.core.adaptation import OnProgress
 from bearingdx.core.errors import Conflict, InvalidInput, NotFound, Unavailable
-from bearingdx.datasets import cwru, hit_sm, uestc
-from bearingdx.datasets.dataset import Dataset, Row
-
-if TYPE_CHECKING:
-    from bearingdx.core.adaptation import OnProgress
-
-DATASETS = {"cwru": cwru.DATASET, "hit-sm": hit_sm.DATASET, "uestc": uestc.DATASET}
-NAMES = tuple(DATASETS)
+from bearingdx.datasets.catalogue import DATASETS, Dataset, Row
 
 RETRIES = 3
 
 
 def fetch(
-    name: str, folder: Path, *, base_url: str | None = None, on_progress: "OnProgress | None" = None
+    name: str, folder: Path, *, base_url: str | None = None, on_progress: OnProgress = lambda *_: None
 ) -> list[Path]:
     """Download a set into its own folder under `folder`, and return the manifests, written last.
 
     `base_url` names a mirror with the same layout as the original.
     """
     if name not in DATASETS:
-        raise NotFound(
-            f"There is no data set {name!r}. Choose from {', '.join(NAMES)}.",
-            field="name",
-            got=name,
-            expected=list(NAMES),
-        )
+        message = f"There is no data set {name!r}. Choose from {', '.join(DATASETS)}."
+        raise NotFound(message, field="name", got=name, expected=list(DATASETS))
     if base_url and not base_url.startswith(("http://", "https://")):
         raise InvalidInput("The mirror's URL must start with http:// or https://.", field="base_url")
     dataset = DATASETS[name]
@@ -42,7 +34,7 @@ def fetch(
         for path, text in manifests.items():
             if path.exists() and path.read_bytes() != text:
                 raise _in_the_way(path)
-        _download(dataset, target, base_url or dataset.base_url, on_progress or (lambda share, stage: None))
+        _download(dataset, target, base_url or dataset.base_url, on_progress)
         for path, text in manifests.items():
             path.write_bytes(text)
     except OSError as error:
@@ -50,10 +42,7 @@ def fetch(
     return list(manifests)
 
 
-def _download(dataset: Dataset, target: Path, base_url: str, on_progress: "OnProgress") -> None:
-    import pooch
-    import requests
-
+def _download(dataset: Dataset, target: Path, base_url: str, on_progress: OnProgress) -> None:
     pooch.get_logger().setLevel("WARNING")
     checksums = dataset.checksums()
     urls = {file: f"{base_url.rstrip('/')}/{dataset.remote_path(file)}" for file in checksums}
@@ -83,7 +72,7 @@ def _as_csv(rows: list[Row]) -> bytes:
 
 def _in_the_way(path: Path) -> Conflict:
     return Conflict(
-        f"{path} is not the data set's own, and is left as it is. Move it, or use another folder."
+        f"{path} differs from the data set's, and was left alone. Move it, or use another folder."
     )
 
 
