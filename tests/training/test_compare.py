@@ -76,7 +76,7 @@ def plug_in(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     for table in (METHODS, NETWORKS):
-        monkeypatch.setattr(table, "entries", type(table).entries.func(table))
+        monkeypatch.setattr(table, "data", type(table).data.func(table))
 
 
 def write_manifest(folder, conditions, seconds=3):

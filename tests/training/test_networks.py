@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from tests.training.bench import quiet, source_of
 
-from bearingdx.core.bundle import BUNDLE_FILES, GRAPH_FILE, WEIGHTS_FILE
+from bearingdx.core.bundle import BUNDLE_FILES, GRAPH_FILE, WEIGHTS_FILE, read_description
 from bearingdx.core.errors import TrainingFailed
 from bearingdx.core.graph import open_graph
 from bearingdx.core.registry import NETWORKS
@@ -18,6 +18,7 @@ from bearingdx_training import model
 from bearingdx_training.loop import Schedule, fit
 from bearingdx_training.networks import network_named
 from bearingdx_training.observation import observe
+from bearingdx_training.shipped import SHIPPED
 from bearingdx_training.train import TrainingOptions, train
 
 
@@ -72,6 +73,19 @@ def test_a_new_bundle_names_its_tensors_as_the_released_ones_do(tmp_path):
     assert new.keys() == released.keys()
     network = model.load(SHIPPED_MODELS / "cwru", torch.device("cpu")).network
     assert torch.equal(network.spectrum_head.weight, released["colour_head.weight"].float())
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_models_card_and_recipe_describe_its_bundle(name):
+    own, card = (
+        read_description(SHIPPED_MODELS / name),
+        (SHIPPED_MODELS / name / "README.md").read_text("utf-8"),
+    )
+    assert (own.network, own.dataset) == SHIPPED[name][:2]
+    ((slowest, fastest),) = own.calibration.rpm_ranges
+    facts = (own.network, own.dataset, f"{own.window} points", ", ".join(own.labels))
+    for fact in (*facts, f"{slowest:.0f} to {fastest:.0f} rpm", f"{own.held_back_accuracy:.2f}%"):
+        assert fact in card
 
 
 def test_export_keeps_nothing_where_the_runtimes_differ(tmp_path, monkeypatch):

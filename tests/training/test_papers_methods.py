@@ -15,7 +15,7 @@ from bearingdx_training.adaptation.task import task_for
 from bearingdx_training.evaluation.scoring import scored_windows
 from bearingdx_training.loop import Schedule, fit, silent
 from bearingdx_training.losses import SCALES
-from bearingdx_training.methods import baselines, jmmd, method_named, mk_mmd
+from bearingdx_training.methods import jmmd, method_named, mk_mmd
 from bearingdx_training.methods.base import Side, training_setup
 from bearingdx_training.methods.transfer import MARGINAL_WEIGHT
 from bearingdx_training.model import load
@@ -84,7 +84,7 @@ def test_jan_multiplies_the_kernels_of_features_and_probabilities():
     )
     first, second = kernel([a for a, _ in ours + theirs]), kernel([b for _, b in ours + theirs], [1])
     expected = looped_mmd(lambda a, b: first(a[0], b[0]) * second(a[1], b[1]), ours, theirs)
-    (term,) = baselines.product_kernel(source, torch.zeros(7), target, 1).values()
+    (term,) = jmmd.product_kernel(source, torch.zeros(7), target, 1).values()
     assert float(term) == pytest.approx(MARGINAL_WEIGHT * expected)
 
 
@@ -92,7 +92,7 @@ def test_dan_is_the_mean_over_three_layers():
     source, target = sides()
     layers = [(a.tolist(), b.tolist()) for a, b in zip(source, target, strict=True)]
     expected = sum(looped_mmd(kernel(a + b), a, b) for a, b in layers) / 3
-    (term,) = baselines.three_layers(source, torch.zeros(7), target, 1).values()
+    (term,) = jmmd.three_layers(source, torch.zeros(7), target, 1).values()
     assert float(term) == pytest.approx(MARGINAL_WEIGHT * expected)
 
 

@@ -3,7 +3,8 @@
 They hold import paths, so the service and the commands can list and check names without importing torch.
 """
 
-from collections.abc import Iterator, Mapping
+from collections import UserDict
+from collections.abc import Mapping
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ class Entry(NamedTuple):
     summary: str
 
 
-class Registry(Mapping[str, Entry]):
+class Registry(UserDict[str, Entry]):
     """The names to choose from. A plug-in cannot replace a built-in one: stored models depend on it."""
 
     def __init__(self, kind: str, built_in: Mapping[str, tuple[str, str]]) -> None:
@@ -28,7 +29,7 @@ class Registry(Mapping[str, Entry]):
         }
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def data(self) -> dict[str, Entry]:  # type: ignore[override]
         from importlib.metadata import entry_points  # Slow to import, and most commands never ask.
 
         return self.built_in | {
@@ -36,15 +37,6 @@ class Registry(Mapping[str, Entry]):
             for each in entry_points(group=f"bearingdx.{self.kind}s")
             if each.name not in self.built_in
         }
-
-    def __getitem__(self, name: str) -> Entry:
-        return self.entries[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.entries)
-
-    def __len__(self) -> int:
-        return len(self.entries)
 
     def check(self, name: str) -> None:
         if name not in self:
@@ -78,10 +70,10 @@ METHODS = Registry(
         "auto": ("auto:adapt", "Re-times the source, then aligns the classes found in the uploads."),
         "jmmd": ("jmmd:adapt", "Marginal and per-class MMD (Yang, Geng and Liu)."),
         "mk-mmd": ("mk_mmd:adapt", "Parameter transfer, pseudo-labels and MK-MMD (Che and others)."),
-        "mmd": ("baselines:marginal", "Marginal MMD of five kernels."),
-        "ddc": ("baselines:ddc", "Deep domain confusion: MMD of one kernel."),
-        "dan": ("baselines:dan", "Deep adaptation network: MK-MMD on three layers."),
-        "jan": ("baselines:jan", "Joint adaptation network: MMD of features and predictions together."),
+        "mmd": ("jmmd:marginal", "Marginal MMD of five kernels."),
+        "ddc": ("jmmd:ddc", "Deep domain confusion: MMD of one kernel."),
+        "dan": ("jmmd:dan", "Deep adaptation network: MK-MMD on three layers."),
+        "jan": ("jmmd:jan", "Joint adaptation network: MMD of features and predictions together."),
         "ftl": ("mk_mmd:features_only", "As mk-mmd, but the classifier starts afresh."),
         "mtl": ("mk_mmd:parameters_only", "As mk-mmd, but with no MK-MMD term."),
     },
@@ -92,18 +84,15 @@ NETWORKS = Registry(
     "network",
     {
         "envelope": ("envelope:Envelope", "Band envelopes and the log power spectrum."),
-        "envelope-spectrum": (
-            "simulated:EnvelopeSpectrum",
-            "Band envelopes and their spectra, for simulated faults.",
-        ),
+        "envelope-spectrum": ("simulated:EnvelopeSpectrum", "Envelopes and their spectra: simulated faults."),
         "multiscale": ("multiscale:Multiscale", "Multi-scale residual network (Yang, Geng and Liu)."),
         "dae-cnn": ("dae_cnn:DaeCnn", "Denoising autoencoder and CNN (Che and others), on a spectrogram."),
         "dae-cnn-time": ("dae_cnn:DaeCnnTime", "The same, on the time signal."),
         "udtl-cnn": ("udtl_cnn:UdtlCnn", "A small CNN that reads single impacts, after the UDTL benchmark."),
-        "cnn": ("variants:Cnn", "As multiscale, with one scale, no shortcuts and ReLU."),
-        "multiscale-one-scale": ("variants:OneScale", "As multiscale, with one branch."),
-        "multiscale-relu": ("variants:PlainRectifier", "As multiscale, with ReLU for APReLU."),
-        "multiscale-time-join": ("variants:JoinedAlongTime", "As multiscale, with branches end to end."),
+        "cnn": ("multiscale:Cnn", "As multiscale, with one scale, no shortcuts and ReLU."),
+        "multiscale-one-scale": ("multiscale:OneScale", "As multiscale, with one branch."),
+        "multiscale-relu": ("multiscale:PlainRectifier", "As multiscale, with ReLU for APReLU."),
+        "multiscale-time-join": ("multiscale:JoinedAlongTime", "As multiscale, with branches end to end."),
         "dae-ann": ("dense:Ann", "The autoencoder and dense layers."),
         "dae-dbn": ("dense:Dbn", "The autoencoder and a deep belief network."),
     },

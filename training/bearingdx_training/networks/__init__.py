@@ -22,6 +22,18 @@ def network_named(name: str) -> type["Network"]:
     return kind
 
 
+def window_for(name: str, window: int | None) -> int:
+    """The network's own, unless one is given. Refuses one that it cannot take."""
+    kind = network_named(name)
+    least, most = kind.window_limits
+    if window is not None and not least <= window <= most:
+        allowed = f"{least}" if least == most else f"{least} to {most}"
+        raise InvalidInput(
+            f"The {name} network takes {allowed} points a window, not {window}.", field="window"
+        )
+    return window or kind.default_window
+
+
 def name_of(network: "Network") -> str:
     """Only loaded modules are searched, so a broken plug-in cannot stop a job that does not use it."""
     return next(

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from bearingdx.core.adaptation import WINDOW_LIMITS
 from bearingdx_training.augment.augmentation import Augmentation
 from bearingdx_training.data.pool import Pool
 from bearingdx_training.loop import Curves, Schedule, Tick
@@ -39,7 +40,7 @@ class Network(nn.Module):
     """
 
     default_window: ClassVar[int] = 2048
-    window_limits: ClassVar[tuple[int, int]] = (512, 16_384)
+    window_limits: ClassVar[tuple[int, int]] = WINDOW_LIMITS
     recipe: Recipe
 
     def __init__(self, classes: int, window: int) -> None:

@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+BAND_SHARE = 7 / 8
+"""Networks read no higher in the band. Above it, each logger's anti-alias filter and each resampler leaves a
+mark of its own that a network would take for a property of the bearing."""
 SPECTRUM_FRAME = 256
 SPECTRUM_FLOOR = 0.02
 """Valleys deeper than this, relative to the mean, are where noise and quantisation show first."""
@@ -15,18 +18,14 @@ def standardise(windows: Tensor) -> Tensor:
 
 
 class BandPower(nn.Module):
-    """A Hann spectrogram of frames of `size` points: (batch, points) to (batch, bands, frames).
-
-    It leaves out the mean, and the top eighth of the band, where each logger's anti-alias filter and each
-    resampler leaves a mark of its own that a network would take for a property of the bearing.
-    """
+    """A Hann spectrogram of frames of `size` points, less 0 Hz: (batch, points) to (batch, bands, frames)."""
 
     basis: Tensor
 
     def __init__(self, size: int, hop: int) -> None:
         super().__init__()
         self.hop = hop
-        self.bands = size * 7 // 16
+        self.bands = int(BAND_SHARE * size / 2)
         angles = torch.outer(torch.arange(1, self.bands + 1), torch.arange(size)) * (2 * torch.pi / size)
         basis = torch.cat([angles.cos(), angles.sin()]) * torch.hann_window(size)
         self.register_buffer("basis", basis[:, None], persistent=False)

@@ -1,9 +1,11 @@
-"""The multi-scale residual network of Yang, Geng and Liu (their table 1 and figures 2 to 4).
+"""The multi-scale residual network of Yang, Geng and Liu (their table 1 and figures 2 to 4), the same
+with one idea taken out at a time, and their baseline network.
 
 Maps are (batch, channels, 1, steps): torch and ONNX Runtime have faster kernels for two dimensions.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -112,3 +114,30 @@ class Multiscale(Network):
     def classify(self, embeddings: Tensor) -> Output:
         features = self.fully_connected(embeddings)
         return Output(features, self.head(features))
+
+
+class OneScale(Multiscale):
+    """Only the first branch, with as many channels as the three have together."""
+
+    scales = Multiscale.scales[:1]
+
+
+class PlainRectifier(Multiscale):
+    def activation(self, channels: int) -> nn.Module:
+        return nn.ReLU()
+
+
+class JoinedAlongTime(Multiscale):
+    """The other way to join the branches: end to end. Its maps are nine times as long."""
+
+    joined_along_time = True
+
+
+class Cnn(OneScale):
+    """As deep and as wide, with one scale, no shortcuts and ReLU."""
+
+    def build_trunk(self, channels: int) -> nn.Module:
+        layers: list[nn.Module] = []
+        for before, after in pairwise((channels, 32, 32, 64, 64, 128, 128)):
+            layers += [convolution(before, after, 3), nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
+        return nn.Sequential(*layers)
