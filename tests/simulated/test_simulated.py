@@ -1,5 +1,6 @@
 """A classifier from healthy uploads and a bearing, on a simulated machine that the training never draws."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -8,24 +9,28 @@ from scipy.signal import butter, hilbert, sosfilt
 from tests.orders import orders_of
 from tests.training.bench import quiet
 
-from bearingdx.core.adaptation import AdaptationRequest
+from bearingdx.core.adaptation import AdaptationRequest, Report
 from bearingdx.core.bearing import GivenOrders, Orders
+from bearingdx.core.bundle import read_description
 from bearingdx.core.errors import InvalidInput
+from bearingdx.core.job_folder import JobFolder, write_recordings
 from bearingdx.core.simulation import ORDERS, simulate
 from bearingdx.core.windows import Framing
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.diagnosis.verdict import diagnose
 from bearingdx.readers.manifest import read_manifest
+from bearingdx.resources import SHIPPED_MODELS
 from bearingdx.signal.simulation import random_defect
+from bearingdx_training import adapt
+from bearingdx_training.adapt import make_result, train_on_simulated_faults
 from bearingdx_training.augment.augmentation import Augmentation
 from bearingdx_training.loop import Schedule
+from bearingdx_training.model import write_description
 from bearingdx_training.networks.base import Recipe
 from bearingdx_training.networks.simulated import EnvelopeSpectrum
 from bearingdx_training.simulated.faults import complete_orders
 from bearingdx_training.simulated.manifest import train_from_manifest
 from bearingdx_training.simulated.screening import screen
-from bearingdx_training.simulated.version import train_on_simulated_faults
-from bearingdx_training.train import TrainingOptions
 
 REQUEST = AdaptationRequest(rpm=1500, bearing="6205", device="cpu")
 
@@ -43,7 +48,7 @@ def hissing(seed):
 
 
 def screened(*uploads):
-    return screen(uploads, REQUEST, Framing(12_000, 2048))
+    return screen(uploads, REQUEST)
 
 
 @pytest.mark.parametrize("part", ["inner", "outer", "ball"])
@@ -95,7 +100,7 @@ def test_a_slower_upload_that_is_much_louder_is_not_healthy():
 def test_impacts_of_a_part_whose_order_was_left_out_are_damage():
     request = REQUEST.model_copy(update={"bearing": GivenOrders(orders=Orders(outer=ORDERS["outer"]))})
     with pytest.raises(InvalidInput, match="All 2 uploads"):
-        screen([upload("inner"), upload("inner", seed=1)], request, Framing(12_000, 2048))
+        screen([upload("inner"), upload("inner", seed=1)], request)
 
 
 def single_windows(state):
@@ -107,6 +112,51 @@ def test_single_windows_are_searched_together_for_damage():
     assert all(each.healthy for each in screened(*single_windows("normal")).uploads)
     with pytest.raises(InvalidInput, match="All 16 uploads show bearing damage"):
         screened(*single_windows("outer"))
+
+
+@pytest.mark.parametrize(
+    ("rates_hz", "chosen_hz", "kept"),
+    [
+        ((25_600, 25_600, 5000), 12_000, 2),
+        ((25_600, 5000), 12_000, 1),
+        ((12_000, 12_000, 11_000), 12_000, 3),
+        ((8000, 8000, 25_600), 8000, 3),
+    ],
+)
+def test_one_upload_at_a_low_rate_does_not_set_the_versions(rates_hz, chosen_hz, kept):
+    screening = screened(*(simulate("normal", 1500, 3, hz) for hz in rates_hz))
+    assert (screening.framing.sample_rate_hz, len(screening.uploads)) == (chosen_hz, kept)
+    assert any("were left out" in note for note in screening.notes) == (kept < len(rates_hz))
+
+
+def test_a_refusal_tells_of_the_uploads_that_were_left_out():
+    """One is too short for a window at the version's rate, and one is too slowly sampled."""
+    short = replace(upload(), signal=upload().signal[:2048], sample_rate_hz=48_000)
+    with pytest.raises(InvalidInput, match=r"All 2 uploads .* 2 of 4 uploads were left out"):
+        screened(upload("outer"), upload("inner"), short, upload(sample_rate_hz=5000))
+
+
+def test_a_parts_label_takes_the_likeliest_class_of_that_part(tmp_path, monkeypatch):
+    """The shipped model has three classes of each race. Here it has none of the ball."""
+    folder, given = JobFolder(tmp_path), []
+    model = read_description(shutil.copytree(SHIPPED_MODELS / "cwru", folder.model))
+    classes = [
+        each.model_copy(update={"part": None}) if each.part == "ball" else each for each in model.classes
+    ]
+    write_description(model.model_copy(update={"classes": tuple(classes)}), folder.model)
+    folder.request.write_text(REQUEST.model_dump_json())
+    write_recordings(
+        folder.uploads, [upload("outer", label=each) for each in ("outer", "ball", "inner-014", None)]
+    )
+    report = Report.model_construct(notes=())
+    monkeypatch.setattr(adapt, "adapt", lambda _, source, uploads, *rest: given.extend(uploads) or report)
+    notes = make_result(folder, quiet).notes
+
+    odds = Classifier(folder.model, "cwru").run(model.framing.cut(upload("outer"))).probabilities.mean(0)
+    likeliest = model.labels[np.where(np.array(model.parts) == "outer", odds, -1).argmax()]
+    assert [each.label for each in given] == [likeliest, "inner-014", None]
+    assert f"outer was read as {likeliest}" in notes[0]
+    assert "labelled ball were left out" in notes[1]
 
 
 def test_a_label_is_believed_over_the_level():
@@ -155,7 +205,8 @@ def test_a_manifest_of_healthy_recordings_alone_trains(tmp_path, monkeypatch):
     (manifest := tmp_path / "manifest.csv").write_text(
         "file,label,sample_rate_hz,rpm\nsound.npy,healthy,25600,1500"
     )
-    options = TrainingOptions(device="cpu")
-    model, report = train_from_manifest(read_manifest(manifest), "6205", options, tmp_path / "own", quiet)
+    request = AdaptationRequest(bearing="6205", device="cpu")
+    report = train_from_manifest(read_manifest(manifest), request, tmp_path / "own", quiet)
+    model = read_description(tmp_path / "own")
     assert (model.labels, model.framing) == (("normal", "inner", "outer", "ball"), Framing(12_000, 2048))
     assert (report.labelled_uploads, model.held_back_accuracy) == (1, 100)

@@ -54,7 +54,7 @@ def test_short_recordings_are_scored_only_whole(bench, manifest):
         np.save(each, np.load(each)[:2048])
     with pytest.raises(InvalidInput, match="--whole"):
         evaluate(bench.model, "mine", read_manifest(manifest), False, None)
-    assert evaluate(bench.model, "mine", read_manifest(manifest), True, None).windows == 3
+    assert evaluate(bench.model, "mine", read_manifest(manifest), True, None).overall.labels.size == 3
 
 
 def test_a_label_that_the_model_lacks_is_refused(bench, manifest):

@@ -10,12 +10,13 @@ from tests.training.bench import source_of
 
 from bearingdx.core.errors import InvalidInput
 from bearingdx_training.benchmarks import default, runner
-from bearingdx_training.benchmarks.papers import dae_mkmmd, multiscale_jmmd, report
+from bearingdx_training.benchmarks.papers import dae_mkmmd, multiscale_jmmd
 from bearingdx_training.benchmarks.papers.experiments import Entry, Experiment, stages
-from bearingdx_training.benchmarks.papers.protocols import Noisy, Overlapping, PaperTransfer
-from bearingdx_training.benchmarks.papers.sources import PaperSchedules
+from bearingdx_training.benchmarks.papers.protocols import Noisy, Overlapping, PaperSchedules, PaperTransfer
+from bearingdx_training.benchmarks.papers.suite import Paper
 from bearingdx_training.benchmarks.rigs import CWRU_SIX, HIT_SM, recordings_at
 from bearingdx_training.benchmarks.runner import Setting
+from bearingdx_training.evaluation import figures
 from bearingdx_training.loop import Schedule
 from bearingdx_training.networks.dense import Dbn
 
@@ -29,7 +30,7 @@ BRIEF = PaperSchedules(*[Schedule(6, 1e-3, batch=16)] * 3)
 @pytest.mark.parametrize("name", PAPERS)
 def test_each_run_has_a_file_of_its_own_and_a_quick_run_is_part_of_the_full_one(name, tmp_path):
     def files(**options):
-        stages = PAPERS[name][0].plan(Setting(tmp_path, tmp_path, **options))
+        stages = PAPERS[name][0].suite().plan(Setting(tmp_path, tmp_path, **options))
         return [runner.file_name(each.key) for stage in stages for each in stage]
 
     full = files()
@@ -81,16 +82,18 @@ def test_a_quick_run_scores_every_method_draws_its_figures_and_resumes(name, dat
     paper, methods = replace(PAPERS[name][0], schedules=BRIEF, references=()), PAPERS[name][1]
     monkeypatch.setattr(Dbn, "belief", BRIEF.source)
     monkeypatch.setattr("bearingdx_training.benchmarks.papers.experiments._SVM_WINDOWS", 200)
-    monkeypatch.setattr("bearingdx_training.evaluation.feature_map._POINTS_A_SIDE", 20)
+    monkeypatch.setattr(figures, "POINTS_A_SIDE", 20)
+    confusion, drawn = figures.confusion, []
+    monkeypatch.setattr(figures, "confusion", lambda *given: drawn.append(given[1]) or confusion(*given))
     monkeypatch.setattr("bearingdx_training.train._BANK_WINDOWS_A_CLASS", 8)
-    suite, setting = report.suite_of(paper), Setting(data, tmp_path, True, "cpu", True)
+    suite, setting = paper.suite(), Setting(data, tmp_path, True, "cpu", True)
     summary = runner.run(suite, setting, 1, lambda *_: None)
 
     results = pd.read_csv(tmp_path / "results.csv")
     assert results.method.tolist() == methods
     assert results[["task", "seed"]].drop_duplicates().to_numpy().tolist() == [[str(paper.studied[0]), 0]]
     last = paper.experiments(setting)[-1]
-    counts = np.array(last.details(setting).confusion)
+    counts = drawn[-1].confusion
     assert results.accuracy.iloc[-1] == pytest.approx(
         100 * np.mean(counts.diagonal() / counts.sum(1)), abs=1e-3
     )
@@ -115,8 +118,8 @@ def test_jmmd_carries_a_waveform_network_to_another_speed(network, source, targe
 
 def test_a_full_report_keeps_seeds_and_protocols_apart(tmp_path, monkeypatch):
     paper, setting = multiscale_jmmd.PAPER, Setting(tmp_path, tmp_path)
-    for part in ("illustrations", "_autoencoder"):
-        monkeypatch.setattr(report, part, lambda *_: ())
+    monkeypatch.setattr(Paper, "_autoencoder", lambda *_: ())
+    monkeypatch.setattr(Experiment, "charts", lambda *_: {})
     results = pd.DataFrame(
         {
             "method": each.entry.name,
@@ -128,7 +131,7 @@ def test_a_full_report_keeps_seeds_and_protocols_apart(tmp_path, monkeypatch):
         }
         for each in paper.experiments(setting)
     )
-    lines = report.summarise(paper, results, setting).splitlines()
+    lines = paper.summarise(results, setting).splitlines()
     assert f"| proposed {'| 90.00 ' * 8}| 97.57 |" in lines
     assert "| HIT-SM | proposed | 3 | 91.00 | 1.00 | 90.00 | 92.00 |" in lines
     assert "| HIT-SM | 900rpm to 1200rpm | JAN | 3 | 91.00 | 1.00 | 90.00 | 92.00 |" in lines

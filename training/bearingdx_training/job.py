@@ -11,7 +11,7 @@ from bearingdx.core.job_folder import REFUSED, JobFolder, Progress
 
 def run(folder: JobFolder) -> int:
     # Imported here, so that the watch on the worker is already kept through torch's slow start.
-    from bearingdx_training.simulated.dispatch import make_result
+    from bearingdx_training.adapt import make_result
 
     last = Progress(done=0, stage="")
 

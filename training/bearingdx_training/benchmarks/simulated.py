@@ -6,10 +6,8 @@ Every answer comes from the exported bundle, through `diagnose`. Labels only sco
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -18,11 +16,10 @@ from bearingdx.core.bearing import Bearing, GivenOrders, Orders
 from bearingdx.core.recording import Recording
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.diagnosis.verdict import diagnose
-from bearingdx.readers import read_recording
-from bearingdx.readers.manifest import read_manifest
 from bearingdx.readers.source import split
+from bearingdx_training.adapt import train_on_simulated_faults
+from bearingdx_training.benchmarks.records import Record, records, run_to_failure
 from bearingdx_training.benchmarks.runner import Row, Run, Setting, Suite, markdown
-from bearingdx_training.simulated.version import train_on_simulated_faults
 
 _BEARINGS: dict[str, Bearing] = {
     "hit_sm": "6205",
@@ -38,16 +35,6 @@ _TARGETED = {
     "ims": ("",),
     "adi": ("1800rpm", "600rpm", "3000rpm"),
 }
-
-
-class Item(NamedTuple):
-    name: str
-    recording: Recording
-    part: str
-    kind: str
-    """`healthy`, `trouble` (a sound bearing in a machine with another), `race`, or `other` damage."""
-    condition: str = ""
-    split: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,16 +72,20 @@ def plan(setting: Setting) -> list[list[Run]]:
 
 
 def measure(trial: Trial, seed: int, setting: Setting) -> list[Row]:
-    items, bearing = _items(setting.data, trial.rig), _BEARINGS[trial.rig]
-    items = [each for each in items if each.condition in trial.conditions or len(trial.conditions) > 1]
-    pieces = [(each, *split(each.recording, each.split, 1)) for each in items]
+    known = _ims(setting.data) if trial.rig == "ims" else records(setting.data, trial.rig)
+    pieces = [
+        (each, *split(each.recording, each.split, 1))
+        for each in known
+        if each.condition in trial.conditions or len(trial.conditions) > 1
+    ]
     uploads = [
         replace(piece, label=None)
         for each, early, _ in pieces
         for piece in early
         if each.condition in trial.conditions
-        and (each.kind == "healthy" or (trial.with_faults and each.part != "none"))
+        and (_kind(each) == "healthy" or (trial.with_faults and each.part != "none"))
     ]
+    bearing = _BEARINGS[trial.rig]
     request = AdaptationRequest(seed=seed, device=setting.device, bearing=bearing, window=trial.window)
     with tempfile.TemporaryDirectory() as folder:
         report = train_on_simulated_faults(uploads, request, Path(folder), lambda done, stage: None)
@@ -107,62 +98,49 @@ def measure(trial: Trial, seed: int, setting: Setting) -> list[Row]:
         "picked": report.picked,
     }
     rows = []
-    for item, _, late in pieces:
-        # A recording of which nothing was uploaded is also scored whole.
-        uploaded = trial.with_faults or item.kind == "healthy"
-        for piece, recordings in (("held out", late), ("whole", late if uploaded else [item.recording])):
-            if piece == "held out" or not trial.with_faults:
-                rows += [about | {"piece": piece} | _score(classifier, item, each) for each in recordings]
+    for record, _, late in pieces:
+        scored = [("held out", each) for each in late]
+        if not trial.with_faults:  # A recording of which nothing was uploaded is also scored whole.
+            scored += [
+                ("whole", each) for each in (late if _kind(record) == "healthy" else [record.recording])
+            ]
+        rows += [about | {"piece": piece} | _score(classifier, record, each) for piece, each in scored]
     return rows
 
 
-def _score(classifier: Classifier, item: Item, recording: Recording) -> Row:
+def _score(classifier: Classifier, record: Record, recording: Recording) -> Row:
     model = classifier.description
     given = classifier.run(model.framing.cut(recording)).probabilities.argmax(1)
     answer = diagnose(classifier, recording, model.bearing)
     # With no speed there is no evidence. A version for a range of speeds cannot do without it.
     alone = answer if model.reference_rpm else diagnose(classifier, replace(recording, rpm=None))
     return {
-        "recording": item.name,
-        "part": item.part,
-        "kind": item.kind,
-        "windows_right": 100 * float((given == model.parts.index(item.part)).mean()),
+        "recording": record.name,
+        "part": record.part,
+        "kind": _kind(record),
+        "windows_right": 100 * float((given == model.parts.index(record.part)).mean()),
         "status": answer.status,
-        "right": answer.status in ("healthy", "fault") and answer.part == item.part,
+        "right": answer.status in ("healthy", "fault") and answer.part == record.part,
         "named": answer.part is not None,
         "basis": answer.basis,
         "status_without_evidence": alone.status,
     }
 
 
-@cache
-def _items(data: Path, rig: str) -> list[Item]:
-    if rig == "ims":
-        return list(_run_to_failure(data / rig))
-    manifest = data / rig / ("all.csv" if rig == "cwru" else "manifest.csv")
-    items = []
-    for row, notes in zip(
-        read_manifest(manifest), pd.read_csv(manifest).fillna("").to_dict("records"), strict=True
-    ):
-        # Smith and Randall (2015) grade a CWRU record Y where classical methods can diagnose it.
-        clear = row.part in ("inner", "outer") and notes.get("grade", "Y") == "Y"
-        sound = "trouble" if notes.get("trouble") else "healthy"
-        kind = sound if row.part == "none" else "race" if clear else "other"
-        items.append(Item(row.path.name, row.load(), str(row.part), kind, row.condition or "", row.split))
-    return items
+def _kind(record: Record) -> str:
+    """`race` is damage that classical methods can diagnose; `trouble`, a faulty machine's sound bearing."""
+    if record.part == "none":
+        return "trouble" if record.trouble else "healthy"
+    return "race" if record.part in ("inner", "outer") and record.grade in ("Y", "") else "other"
 
 
-def _run_to_failure(folder: Path) -> Iterator[Item]:
+def _ims(data: Path) -> Iterator[Record]:
     """Bearing 1 is sound until hour 80, and damaged from hour 95 until the machine stops."""
-    files = sorted(folder.glob("2004*"))[:-2]
-    times = [datetime.strptime(each.name, "%Y.%m.%d.%H.%M.%S") for each in files]
-    for number, (file, time) in enumerate(zip(files, times, strict=True)):
-        hours = (time - times[0]).total_seconds() / 3600
-        recording = read_recording(file, channel="0", sample_rate_hz=20_000, rpm=2000)
+    for number, (hours, (first, *_)) in enumerate(run_to_failure(data)):
         if hours < 80:
-            yield Item(file.name, recording, "none", "healthy", split="train" if hours <= 40 else "test")
+            yield Record(f"{hours:.1f} h", first, "none", split="train" if hours <= 40 else "test")
         elif hours > 95:
-            yield Item(file.name, recording, "outer", "race", split="train" if number % 2 else "test")
+            yield Record(f"{hours:.1f} h", first, "outer", split="train" if number % 2 else "test")
 
 
 def summarise(results: pd.DataFrame, setting: Setting) -> str:

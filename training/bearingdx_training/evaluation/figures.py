@@ -1,115 +1,90 @@
-"""The reports' charts. Plotly reads tags in its texts, so users' labels are escaped."""
+"""The reports' charts, as fragments of HTML. Plotly reads tags in its texts, so users' labels are escaped."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
-from numpy.typing import NDArray
-from plotly.colors import qualitative
+import plotly.express as px
+import torch
+from plotly.graph_objects import Figure, Scatter
+from sklearn.manifold import TSNE
 
-from bearingdx_training.evaluation.feature_map import FeatureMap
-from bearingdx_training.loop import Curves
+from bearingdx_training.data.pool import Batch
+from bearingdx_training.evaluation.scoring import Scores
 
-ABOUT_CONFUSION = "Each row is a true class, and shows the per cent of its windows given each class."
-ABOUT_FEATURES = (
-    "t-SNE of the fully connected layer, coloured by true class. Rings are the source; crosses, the target."
-)
-_COLOURS = qualitative.D3
-_NAMES = {"type": "category", "dtick": 1}
-
-
-def bars_and_radar(accuracy: pd.DataFrame, measure: str) -> list[go.Figure]:
-    """From per cents, with a row a series and a column a category. A radar chart needs three columns."""
-    return [_bars(accuracy, measure), *([_radar(accuracy)] if accuracy.shape[1] > 2 else [])]
+CAPTIONS = {
+    "Confusion": "Each row is a true class, and shows the per cent of its windows given each class.",
+    "Features": "t-SNE of the fully connected layer, by true class. Rings: the source. Crosses: the target.",
+    "Losses": "Each weighted term of the adaptation's loss. With no adaptation, the source network's loss.",
+}
+POINTS_A_SIDE = 250
+_NAMES = {"type": "category", "dtick": 1, "title": ""}
 
 
-def _bars(accuracy: pd.DataFrame, measure: str) -> go.Figure:
-    traces = [go.Bar(name=name, x=row.index, y=row.to_numpy()) for name, row in _rows(accuracy)]
-    return _figure("", traces, yaxis={"title": measure, "range": [0, 100]}, xaxis=_NAMES, showlegend=True)
+def bars_and_radar(per_cent: pd.DataFrame, measure: str) -> list[str]:
+    """From a row a series and a column a category. A radar chart needs three columns."""
+    named = per_cent.rename(index=_text, columns=_text).rename_axis(index="series", columns="category")
+    points = named.melt(value_name=measure, ignore_index=False).reset_index()
+    bars = px.bar(points, "category", measure, "series", barmode="group", range_y=[0, 100])
+    radar = px.line_polar(points, measure, "category", "series", line_close=True)
+    radius = {"range": [max(0, 5 * (np.nanmin(per_cent) // 5 - 1)), 100], "angle": 90, "tickangle": 90}
+    radar.update_polars(radialaxis=radius, angularaxis_type="category")
+    return [_html("", bars.update_xaxes(_NAMES)), *([_html("", radar)] if per_cent.shape[1] > 2 else [])]
 
 
-def _radar(accuracy: pd.DataFrame) -> go.Figure:
-    closed = accuracy[[*accuracy.columns, accuracy.columns[0]]]
-    traces = [go.Scatterpolar(name=name, theta=row.index, r=row.to_numpy()) for name, row in _rows(closed)]
-    lowest = max(0, 5 * (np.nanmin(accuracy) // 5 - 1))
-    radius = {"range": [lowest, 100], "angle": 90, "tickangle": 90}
-    return _figure("", traces, polar={"radialaxis": radius, "angularaxis": {"type": "category"}})
-
-
-def confusion(title: str, counts: NDArray[np.int64], labels: Sequence[str]) -> go.Figure:
-    """From counts of (true class, class given). A class with no windows has no row."""
-    names, totals = np.array([_text(each) for each in labels]), counts.sum(1)
-    shares = 100 * counts[totals > 0] / totals[totals > 0, None]
-    cells = go.Heatmap(
-        z=shares,
-        x=names,
-        y=names[totals > 0],
-        zmin=0,
-        zmax=100,
-        colorscale="Blues",
-        showscale=False,
-        text=[[f"{each:.0f}" if each >= 0.5 else "" for each in row] for row in shares],
+def confusion(title: str, scores: Scores) -> str:
+    """A class with no windows has no row."""
+    names = [_text(each) for each in scores.model.labels]
+    counts = pd.DataFrame(scores.confusion, names, names)
+    shares = 100 * counts.div(counts.sum(axis=1), axis=0).dropna()
+    figure = px.imshow(shares, zmin=0, zmax=100, color_continuous_scale="Blues", aspect="auto")
+    figure.update_traces(
+        text=shares.map(lambda each: f"{each:.0f}" if each >= 0.5 else ""),
         texttemplate="%{text}",
         hovertemplate="%{y} given %{x}: %{z:.1f}%<extra></extra>",
     )
-    return _figure(title, [cells], xaxis=_NAMES, yaxis=_NAMES | {"autorange": "reversed"})
+    return _html(title, figure.update_layout(xaxis=_NAMES, yaxis=_NAMES, coloraxis_showscale=False))
 
 
-def features(title: str, points: FeatureMap, labels: Sequence[str]) -> go.Figure:
-    traces = [
-        go.Scatter(
-            x=rows.x,
-            y=rows.y,
-            mode="markers",
-            name=name,
-            legendgroup=name,
-            showlegend=bool(from_source),
-            marker={
-                "symbol": "circle-open" if from_source else "x",
-                "color": _COLOURS[index % len(_COLOURS)],
-                "size": 7 if from_source else 5,
-            },
-        )
-        for index, name in enumerate(map(_text, labels))
-        for from_source, rows in pd.DataFrame(points.model_dump())
-        .query(f"labels == {index}")
-        .groupby("from_source")
+def features(title: str, source: Batch, target: Batch, labels: Sequence[str]) -> str:
+    """From each side's features (n, d) and classes. A few hundred of each are shown."""
+    source = _thinned(source)
+    rows, classes = source.joined(_thinned(target))
+    projection = TSNE(perplexity=min(30, len(rows) // 3), max_iter=500, random_state=0)
+    x, y = projection.fit_transform(rows.numpy()).T
+    figure = px.scatter(x=x, y=y, color=[_text(labels[each]) for each in classes], render_mode="svg")
+    for trace, label in zip(figure.data, dict.fromkeys(classes.tolist()), strict=True):
+        from_source = np.flatnonzero(classes == label) < len(source.labels)
+        trace.marker.symbol = np.where(from_source, "circle-open", "x")
+    return _html(title, figure.update_xaxes(visible=False).update_yaxes(visible=False))
+
+
+def curves(
+    title: str, named: Mapping[str, Sequence[float]], axis: str = "schedule done (%)", end: float = 100
+) -> str:
+    """Each runs from 0 to `end`, however many points it has."""
+    lines = [
+        Scatter(name=name, x=np.linspace(0, end, len(y)), y=y, line_width=1) for name, y in named.items()
     ]
-    return _figure(title, traces, xaxis={"visible": False}, yaxis={"visible": False})
+    return _html(title, Figure(lines).update_layout(xaxis_title=axis, showlegend=True))
 
 
-def losses(title: str, curves: Curves) -> go.Figure:
-    traces = [go.Scatter(name=name, x=np.linspace(0, 100, len(y)), y=y) for name, y in curves.items()]
-    return _figure(title, traces, xaxis={"title": "schedule done (%)"}, showlegend=True)
-
-
-def reconstruction(title: str, cells: Mapping[str, Sequence[float]]) -> go.Figure:
-    colours = ("#c5cad3", *_COLOURS)
-    traces = [
-        go.Scatter(name=name, y=values, line={"width": 1, "color": colour})
-        for (name, values), colour in zip(cells.items(), colours, strict=False)
-    ]
-    return _figure(title, traces, xaxis={"title": "cell"})
+def _thinned(batch: Batch) -> Batch:
+    """About as many of each class, taken evenly through its rows."""
+    classes = batch.labels.unique()
+    rows = [torch.where(batch.labels == each)[0] for each in classes]
+    kept = torch.cat([each[:: -(-len(each) * len(classes) // POINTS_A_SIDE)] for each in rows])
+    return Batch(batch.inputs[kept], batch.labels[kept])
 
 
 def _text(label: str) -> str:
     return escape(label, quote=False)
 
 
-def _rows(table: pd.DataFrame) -> Iterable[tuple[Hashable, "pd.Series[float]"]]:
-    return table.rename(index=_text, columns=_text).iterrows()
-
-
-def _figure(title: str, traces: Sequence[object], **layout: object) -> go.Figure:
-    figure = go.Figure(list(traces))
+def _html(title: str, figure: Figure) -> str:
+    margin = {"l": 50, "r": 20, "t": 50, "b": 40}
     figure.update_layout(
-        template="none",
-        title={"text": _text(title), "font": {"size": 15}},
-        colorway=_COLOURS,
-        height=400,
-        margin={"l": 50, "r": 20, "t": 50, "b": 40},
-        **layout,
+        template="plotly_white", title=_text(title), legend_title="", height=400, margin=margin
     )
-    return figure.update_xaxes(automargin=True).update_yaxes(automargin=True)
+    return str(figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False}))

@@ -6,7 +6,6 @@ from html import escape
 from pathlib import Path
 
 import pandas as pd
-from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
 _STYLE = """
@@ -28,7 +27,7 @@ class Section:
     title: str
     text: str
     table: pd.DataFrame | None = None
-    charts: Sequence[Figure] = ()
+    charts: Sequence[str] = ()
     places: int = 2
     """Of the table's numbers."""
 
@@ -51,11 +50,7 @@ def _section(index: int, section: Section) -> str:
         number = f"{{:.{section.places}f}}".format
         flat = section.table.reset_index().rename_axis(columns=None)
         table = flat.to_html(index=False, border=0, na_rep="", float_format=number)
-    charts = "".join(
-        f"<div>{each.to_html(full_html=False, include_plotlyjs=False, config={'displaylogo': False})}</div>"
-        for each in section.charts
-    )
-    least = 400 if len(section.charts) > 4 else 560
+    charts, least = "".join(section.charts), 400 if len(section.charts) > 4 else 560
     return (
         f'<h2 id="s{index}">{escape(section.title)}</h2><p>{escape(section.text)}</p>'
         f'<div class="table">{table}</div><div class="charts" style="--least: {least}px">{charts}</div>'

@@ -30,10 +30,8 @@ class Scores:
     @property
     def confusion(self) -> NDArray[np.int64]:
         """Counts of windows: (true class, class given)."""
-        classes = len(self.model.classes)
-        return np.bincount(
-            self.labels * classes + self.probabilities.argmax(1), minlength=classes**2
-        ).reshape(classes, classes)
+        classes, given = len(self.model.classes), self.probabilities.argmax(1)
+        return np.bincount(self.labels * classes + given, minlength=classes**2).reshape(classes, classes)
 
     @property
     def recall(self) -> dict[str, float]:
@@ -58,6 +56,17 @@ class Scores:
     @property
     def calibration_error(self) -> float:
         return calibration_error(self.probabilities.max(1), self.probabilities.argmax(1) == self.labels)
+
+    def summary(self) -> dict[str, object]:
+        """As `scores.json` has them. A share is None where no window could count in it."""
+        return {
+            "windows": len(self.labels),
+            "accuracy": self.balanced_accuracy,
+            "false_alarms": self.false_alarms,
+            "missed_faults": self.missed_faults,
+            "calibration_error": self.calibration_error,
+            "recall": {label: round(each, 3) for label, each in self.recall.items()},
+        }
 
     def _healthy(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         healthy = np.array([each.part == "none" for each in self.model.classes])

@@ -1,36 +1,40 @@
 """Which uploads are healthy, before there is a network to ask: by label, evidence and level."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from bearingdx.core.adaptation import MIN_UPLOAD_WINDOWS, AdaptationRequest, check_simulable
+from bearingdx.core.adaptation import (
+    MIN_UPLOAD_WINDOWS,
+    AdaptationRequest,
+    check_simulable,
+    framing_without_model,
+)
 from bearingdx.core.bearing import variants_of
-from bearingdx.core.bundle import PART_CLASSES
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.family import Family
 from bearingdx.core.job_folder import POINT_BUDGET, shortened
 from bearingdx.core.recording import Recording, Signal
 from bearingdx.core.windows import MAX_SPEED_RANGE, Framing, side_by_side
 from bearingdx.diagnosis.evidence import find_evidence, pool_evidence
+from bearingdx.diagnosis.indicators import LEVEL_RISE_DB
 from bearingdx.diagnosis.known_lines import discount, usual_families
 from bearingdx.diagnosis.units import size_mm_s2
 from bearingdx.schemas.evidence import Evidence
 from bearingdx.signal.speed import SAME_SPEED, same_speed
 from bearingdx.signal.welch import welch
+from bearingdx_training.networks.front_ends import BAND_SHARE
 from bearingdx_training.observation import log_spectra_of
 from bearingdx_training.simulated.detector import CHANGED_DB, distances_db, shapes_db
 
 SPEED_ERROR = 0.012
 """The spread of the simulated speeds about an upload's."""
 
-_LOUDER_DB = 6.0
-"""A doubling, analysts' usual mark of a real change."""
 _DB_A_DOUBLING_OF_SPEED = 18.0
 """The most that speed alone adds: flow noise grows with the sixth power of it."""
 _NO_QUIETER_DB = 3.0
@@ -38,15 +42,15 @@ _LEVEL_BANDS = 7
 _POOLED = 16
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Screened:
-    """One upload, and what is known of it."""
+    """One upload, and what is known of it. `screen` fills it in, step by step."""
 
     recorded: Signal
     """At the model's rate."""
     rpm: float
     label: str | None
-    """The user's: one of `PART_CLASSES`."""
+    """The user's. One that is none of `PART_CLASSES` marks some other fault."""
     evidence: Evidence | None
     levels_db: Tensor
     """(bands,), from a sixteenth of the rate up. Below that are the shaft's own tones."""
@@ -55,12 +59,10 @@ class Screened:
     shape_db: Tensor
     signal: Signal
     """`recorded`, slowed by `slowing` to the reference speed."""
+    all_orders: bool
+    """Whether the bearing came with the orders of both races and of its balls."""
     slowing: float = 1.0
     healthy: bool = False
-    other_fault: bool = False
-    """The user labelled it as a fault that none of `PART_CLASSES` is."""
-    all_orders: bool = True
-    """Whether the bearing came with the orders of both races and of its balls."""
     pooled: Evidence | None = None
     """Where it is too short to search alone: what it shows with others. That names no part for it."""
 
@@ -78,10 +80,6 @@ class Screened:
         return fits or not (found.rpm_confirmed and self.all_orders)
 
     @property
-    def may_be_healthy(self) -> bool:
-        return self.label == "normal" or not (self.label or self.other_fault or self.impacts)
-
-    @property
     def found_rpm(self) -> float:
         """The speed that the signal's own lines show, where the stated one is a few per cent off."""
         found = self.evidence.rpm if self.evidence and self.evidence.rpm_confirmed else self.rpm
@@ -90,7 +88,7 @@ class Screened:
 
 @dataclass(frozen=True)
 class Screening:
-    uploads: tuple[Screened, ...]
+    uploads: Sequence[Screened]
     framing: Framing
     usual_families: tuple[Family, ...]
     notes: tuple[str, ...]
@@ -100,31 +98,51 @@ class Screening:
         return [each for each in self.uploads if each.healthy]
 
 
-def screen(recordings: Sequence[Recording], request: AdaptationRequest, framing: Framing) -> Screening:
+def screen(recordings: Sequence[Recording], request: AdaptationRequest) -> Screening:
     """`recordings` are at their own rate and level. Refuses them where too little of them is healthy."""
-    check_simulable(request, framing, sum(map(framing.count, recordings)))
-    measured = [_measure(each, request, framing) for each in shortened(recordings, len(recordings), framing)]
-    fastest = max(each.rpm for each in measured)
+    # The median, so that one upload from a slow logger costs neither the version nor the others their band.
+    usual_hz = statistics.median_high([each.known_rate_hz for each in recordings] or [0])
+    framing = framing_without_model(request.sample_rate_hz or usual_hz, request.rpm, request.window)
+    framing = replace(framing, sample_rate_hz=request.sample_rate_hz or framing.sample_rate_hz)
+    windows = sum(len(each.signal) // framing.points_needed(each.known_rate_hz) for each in recordings)
+    check_simulable(request, framing, windows)
+    least_hz = BAND_SHARE * min(usual_hz, framing.sample_rate_hz)
+    measured = [
+        _measure(each, request, framing)
+        for each in shortened(recordings, len(recordings), framing)
+        if each.known_rate_hz >= least_hz and len(each.signal) >= framing.points_needed(each.known_rate_hz)
+    ]
+    fastest = max((each.rpm for each in measured), default=0)
     uploads = [each for each in measured if each.rpm * MAX_SPEED_RANGE >= fastest]
+    left_out = {
+        f"were left out: they are sampled under {least_hz:.0f} Hz, or are shorter than one window of "
+        f"{framing.window / framing.sample_rate_hz:.2f} s. Record them again.": len(recordings)
+        - len(measured),
+        f"were left out: they are over {MAX_SPEED_RANGE} times slower than the fastest. Give them a "
+        "condition of their own.": len(measured) - len(uploads),
+    }
 
     normal = [each for each in uploads if each.label == "normal"]
+    doubtful = sum(each.impacts for each in normal)
     usual = usual_families([each.evidence.families for each in normal if each.evidence])
-    uploads = [replace(each, evidence=each.evidence and discount(each.evidence, usual)) for each in uploads]
-    references = [each for each in uploads if each.may_be_healthy]
-    uploads = [replace(each, healthy=_is_healthy(each, references)) for each in uploads]
-    uploads = _pooled(uploads, request, framing, usual)
-    _check_enough(uploads, framing)
-    notes = _notes(uploads, normal, len(measured))
+    for each in uploads:
+        each.evidence = each.evidence and discount(each.evidence, usual)
+    references = [each for each in uploads if each.label == "normal" or not (each.label or each.impacts)]
+    for each in uploads:
+        each.healthy = _is_healthy(each, references)
+    _search_together(uploads, request, framing, usual)
+    if problem := _shortage(uploads, framing):
+        remedy = "Upload recordings of this machine with a sound bearing, or label the sound ones normal."
+        told = (f"{problem} No version was made. {remedy}", *_notes(left_out, len(recordings)))
+        raise InvalidInput(" ".join(told), field="uploads")
 
     slowest = min(each.rpm for each in uploads)
     if not same_speed(fastest, slowest):
         framing = replace(framing, reference_rpm=slowest)
         share = max(framing.window, POINT_BUDGET // len(uploads))
-        uploads = [
-            replace(each, signal=framing.slowed(each.recorded, each.rpm)[:share], slowing=each.rpm / slowest)
-            for each in uploads
-        ]
-    return Screening(tuple(uploads), framing, usual, notes)
+        for each in uploads:
+            each.signal, each.slowing = framing.slowed(each.recorded, each.rpm)[:share], each.rpm / slowest
+    return Screening(uploads, framing, usual, _notes(_counts(uploads, doubtful) | left_out, len(recordings)))
 
 
 def _measure(recording: Recording, request: AdaptationRequest, framing: Framing) -> Screened:
@@ -135,18 +153,16 @@ def _measure(recording: Recording, request: AdaptationRequest, framing: Framing)
     peak = (float(recording.signal.max()) - float(recording.signal.min())) / 2
     scale = peak * (size_mm_s2(recording.unit) or size_mm_s2("g") or 1)
     power = welch(signal, 128)[8:57].reshape(_LEVEL_BANDS, -1).astype(np.float64).sum(1) * scale**2
-    label = recording.label if recording.label in {each.label for each in PART_CLASSES} else None
     orders = [each.orders for each in variants_of(request.bearing)]
     return Screened(
         recorded=signal,
         rpm=rpm,
-        label=label,
+        label=recording.label,
         evidence=find_evidence(replace(recording, rpm=rpm), request.bearing),
         levels_db=torch.from_numpy(10 * np.log10(power + 1e-300)),
         level_db=10 * math.log10(power.sum() + 1e-300),
         shape_db=shapes_db(log_spectra_of(torch.from_numpy(side_by_side(signal, framing.window)))).mean(0),
         signal=signal,
-        other_fault=recording.label != label,
         all_orders=all(each.inner and each.outer and each.ball for each in orders),
     )
 
@@ -157,75 +173,63 @@ def _is_healthy(upload: Screened, references: Sequence[Screened]) -> bool:
     Damage with no lines, as a ball's often is, still makes a machine louder. `references` are the uploads
     that may be healthy.
     """
-    if upload.label or not upload.may_be_healthy:
+    if upload.label or upload.impacts:
         return upload.label == "normal"
     alike = [each for each in references if same_speed(each.rpm, upload.rpm)]
     if not (chosen := [each for each in alike if each.label]):
         chosen = [min(alike, key=lambda each: each.level_db)]
         for other in (each for each in references if not same_speed(each.rpm, chosen[0].rpm)):
             doublings = max(0, math.log2(chosen[0].rpm / other.rpm))
-            if chosen[0].level_db > other.level_db + _LOUDER_DB + _DB_A_DOUBLING_OF_SPEED * doublings:
+            if chosen[0].level_db > other.level_db + LEVEL_RISE_DB + _DB_A_DOUBLING_OF_SPEED * doublings:
                 return False
     rises_db = upload.levels_db - torch.stack([each.levels_db for each in chosen])
     changes_db = distances_db(upload.shape_db[None], torch.stack([each.shape_db for each in chosen]))[0]
-    return bool(((rises_db.amax(1) < _LOUDER_DB) | (changes_db < CHANGED_DB)).any())
+    return bool(((rises_db.amax(1) < LEVEL_RISE_DB) | (changes_db < CHANGED_DB)).any())
 
 
-def _pooled(
+def _search_together(
     uploads: Sequence[Screened], request: AdaptationRequest, framing: Framing, usual: Sequence[Family]
-) -> list[Screened]:
-    """Those that passed for healthy only by being too short to search are searched together, in runs."""
+) -> None:
+    """Those that passed for healthy only by being too short to search are searched in runs of one speed."""
     short = [each for each in uploads if each.healthy and not (each.label or each.searched)]
-    searched = {}
-    for _, group in groupby(sorted(short, key=lambda each: each.rpm), lambda each: each.rpm):
-        alike = np.array([*group], object)
+    for rpm in {each.rpm for each in short}:
+        alike = np.array([each for each in short if each.rpm == rpm], object)
         for run in np.array_split(alike, max(1, len(alike) // _POOLED)):
-            captures = [Recording(each.recorded, framing.sample_rate_hz, each.rpm) for each in run]
+            captures = [Recording(each.recorded, framing.sample_rate_hz, rpm) for each in run]
             found = pool_evidence(sorted(captures, key=lambda each: -len(each.signal)), request.bearing)
             for each in run:
-                searched[each] = replace(each, pooled=found and discount(found, usual))
-    return [
-        replace(searched[each], healthy=not searched[each].impacts) if each in searched else each
-        for each in uploads
-    ]
+                each.pooled = found and discount(found, usual)
+                each.healthy = not each.impacts
 
 
-def _check_enough(uploads: Sequence[Screened], framing: Framing) -> None:
+def _shortage(uploads: Sequence[Screened], framing: Framing) -> str | None:
+    """Why the healthy uploads are no background to learn from."""
     healthy, damaged = [each for each in uploads if each.healthy], [each for each in uploads if each.impacts]
-    windows = sum(len(each.signal) // framing.window for each in healthy)
-    remedy = "Upload recordings of this machine with a sound bearing, or label the sound ones normal."
-    if not healthy:
-        raise InvalidInput(
-            f"All {len(uploads)} uploads show bearing damage or are labelled as damaged, so there is no "
-            f"healthy background to learn from, and no version was made. {remedy}",
-            field="uploads",
-        )
+    if uploads and not healthy:
+        return f"All {len(uploads)} uploads show bearing damage or are labelled as damaged."
     if len(damaged) > 2 * len(healthy) and not any(each.label for each in healthy):
-        rises = [min((each.levels_db - own.levels_db).max().item() for own in healthy) for each in damaged]
-        if min(rises) < _NO_QUIETER_DB:
-            raise InvalidInput(
-                f"{len(damaged)} of {len(uploads)} uploads show bearing damage, and the rest are no "
-                f"quieter, so all may be damaged. No version was made. {remedy}",
-                field="uploads",
+        rise_db = min((each.levels_db - own.levels_db).max().item() for own in healthy for each in damaged)
+        if rise_db < _NO_QUIETER_DB:
+            return (
+                f"{len(damaged)} of {len(uploads)} uploads show bearing damage, and the rest are no quieter."
             )
-    if windows < MIN_UPLOAD_WINDOWS / 2:
-        raise InvalidInput(
-            f"Only {windows} windows of the uploads are healthy, and training needs "
-            f"{MIN_UPLOAD_WINDOWS // 2}. {remedy}",
-            field="uploads",
-        )
+    windows, needed = sum(len(each.signal) // framing.window for each in healthy), MIN_UPLOAD_WINDOWS // 2
+    if windows < needed:
+        return f"Only {windows} windows of the uploads are healthy, and training needs {needed}."
+    return None
 
 
-def _notes(uploads: Sequence[Screened], normal: Sequence[Screened], sent: int) -> tuple[str, ...]:
-    """`normal` are those with that label, before their own lines were discounted."""
-    unlabelled = [each for each in uploads if not (each.label or each.other_fault)]
+def _counts(uploads: Sequence[Screened], doubtful: int) -> dict[str, int]:
+    """What a user should know of the uploads, with how many it holds for."""
+    healthy, unlabelled = (
+        [each for each in uploads if each.healthy],
+        [each for each in uploads if not each.label],
+    )
     damaged = sum(each.impacts for each in unlabelled)
     louder = sum(not (each.impacts or each.healthy) for each in unlabelled)
     unsearched = sum(each.healthy and not each.searched for each in unlabelled)
-    healthy = [each for each in uploads if each.healthy]
     few = len(healthy) * (2 * len(healthy) < len(uploads) and not any(each.label for each in healthy))
-    doubtful, too_slow = sum(each.impacts for each in normal), sent - len(uploads)
-    counts = {
+    return {
         "show bearing damage in the envelope spectrum, and were kept out of the healthy background.": damaged,
         "are much louder than the quietest, and were kept out of the healthy background. If they are sound, "
         "label them normal and adapt again.": louder,
@@ -235,7 +239,8 @@ def _notes(uploads: Sequence[Screened], normal: Sequence[Screened], sent: int) -
         "upload longer recordings.": unsearched,
         "are labelled normal, but have impacts like a damaged bearing's. Those now count only as they grow. "
         "If the bearing is not known to be sound, clear their labels and adapt again.": doubtful,
-        f"are over {MAX_SPEED_RANGE} times slower than the fastest, and were left out. Give them a condition "
-        "of their own.": too_slow,
     }
+
+
+def _notes(counts: dict[str, int], sent: int) -> tuple[str, ...]:
     return tuple(f"{count} of {sent} uploads {text}" for text, count in counts.items() if count)

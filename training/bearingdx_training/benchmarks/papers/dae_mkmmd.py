@@ -3,10 +3,8 @@
 from statistics import mean
 from typing import get_args
 
-from bearingdx_training.benchmarks.papers.experiments import Entry, Svm
-from bearingdx_training.benchmarks.papers.protocols import Overlapping, PaperTransfer, Sigma
-from bearingdx_training.benchmarks.papers.report import suite_of
-from bearingdx_training.benchmarks.papers.sources import PaperSchedules
+from bearingdx_training.benchmarks.papers.experiments import Entry, Experiment
+from bearingdx_training.benchmarks.papers.protocols import Overlapping, PaperSchedules, PaperTransfer, Sigma
 from bearingdx_training.benchmarks.papers.suite import Paper
 from bearingdx_training.benchmarks.rigs import CWRU_SIX
 from bearingdx_training.loop import Schedule
@@ -38,7 +36,7 @@ PAPER = Paper(
     own=Entry("TL-CNN", "dae-cnn", "mk-mmd"),
     baselines=(
         Entry("ANN", "dae-ann"),
-        Svm("SVM", "dae-cnn"),
+        Entry("SVM", "dae-cnn", svm=True),
         Entry("DBN", "dae-dbn"),
         Entry("MTL-CNN", "dae-cnn", "mtl"),
         Entry("FTL-CNN", "dae-cnn", "ftl"),
@@ -54,6 +52,6 @@ PAPER = Paper(
     overlapping=Overlapping(1000),
     schedules=PaperSchedules(_CLASSIFYING, _CLASSIFYING, denoising=Schedule(50 * _EPOCH, 1e-3)),
     published=lambda data_set: {name: mean(each["k=2" in data_set]) for name, each in _TABLE_5.items()},
-    further=tuple((_TIME_SIGNAL, each) for each in _WIDEST),
+    further=tuple(Experiment(_TIME_SIGNAL, each) for each in _WIDEST),
 )
-SUITE = suite_of(PAPER)
+SUITE = PAPER.suite()

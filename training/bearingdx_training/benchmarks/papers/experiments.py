@@ -1,5 +1,6 @@
 """One method on one task. It is scored as it comes out, with no gate."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,21 +13,20 @@ from sklearn.svm import SVC
 from torch import Tensor, from_numpy
 
 from bearingdx.core.adaptation import AdaptationRequest
-from bearingdx.core.bundle import Description
-from bearingdx.core.frozen import Frozen
 from bearingdx.readers.source import Source
 from bearingdx_training import runtime
 from bearingdx_training.adaptation.proposal import Trial
 from bearingdx_training.adaptation.task import task_for
+from bearingdx_training.augment.augmentation import Augmentation
 from bearingdx_training.augment.retiming import median_rpm
 from bearingdx_training.benchmarks.mixes import uploads_of
-from bearingdx_training.benchmarks.papers.protocols import Noisy, PaperTransfer
-from bearingdx_training.benchmarks.papers.sources import PaperSchedules, Pretrained
+from bearingdx_training.benchmarks.papers.protocols import PaperSchedules, PaperTransfer
+from bearingdx_training.benchmarks.papers.sources import Pretrained
 from bearingdx_training.benchmarks.runner import Row, Run, Setting, file_name
 from bearingdx_training.data.pool import Batch, Pool
-from bearingdx_training.evaluation.feature_map import FeatureMap, feature_map
+from bearingdx_training.evaluation import figures
 from bearingdx_training.evaluation.scoring import Scores, scored_windows
-from bearingdx_training.loop import Curves, silent
+from bearingdx_training.loop import silent
 from bearingdx_training.methods import method_named
 from bearingdx_training.methods.mk_mmd import Matching
 from bearingdx_training.methods.transfer import Alignment
@@ -49,37 +49,8 @@ class Entry:
     """Adapt on cached embeddings, as a model does that has only its bank."""
     clean_source: bool = False
     """The source network is trained without the target's noise."""
-
-    def observe(self, network: Network, windows: Tensor, source: Pretrained, setting: Setting) -> Output:
-        return observe(network, windows)
-
-
-class Svm(Entry):
-    """A support vector machine on the network's embeddings."""
-
-    def observe(self, network: Network, windows: Tensor, source: Pretrained, setting: Setting) -> Output:
-        embeddings = embed(network, windows)
-        margins = _svm(source, setting).decision_function(embeddings.numpy())
-        return Output(embeddings, from_numpy(margins).float())
-
-
-@lru_cache(maxsize=4)
-def _svm(source: Pretrained, setting: Setting) -> Pipeline:
-    """With a Gaussian kernel, and its penalty chosen by cross-validation on the source."""
-    network, recordings = source.load(setting).network, source.recordings(setting)
-    pool = Pool.of_recordings(recordings.training, recordings.labels, network.window, network.device)
-    windows, labels = pool.draw(_SVM_WINDOWS)
-    machine = make_pipeline(StandardScaler(), GridSearchCV(SVC(), {"C": [0.3, 3, 30]}, cv=2))
-    return machine.fit(embed(network, network.recipe.augmentation(windows)).numpy(), labels.cpu().numpy())
-
-
-class Details(Frozen):
-    """What the figures need."""
-
-    labels: tuple[str, ...]
-    confusion: list[list[int]]
-    losses: Curves
-    features: FeatureMap
+    svm: bool = False
+    """A support vector machine classifies the network's embeddings."""
 
 
 @dataclass(frozen=True)
@@ -92,43 +63,23 @@ class Experiment:
 
     @property
     def key(self) -> str:
-        transfer, schedule = self.transfer, " paper schedule" if self.schedules else ""
-        return (
-            f"{self.entry.name} {transfer.data_set} {transfer} {transfer.protocol} seed {self.seed}{schedule}"
-        )
+        task, schedule = self.transfer, " paper schedule" if self.schedules else ""
+        return f"{self.entry.name} {task.data_set} {task} {task.protocol} seed {self.seed}{schedule}"
 
     @property
     def source(self) -> Pretrained:
-        transfer = self.transfer
-        source = Pretrained(
-            self.entry.network, transfer.rig, transfer.source, self.seed, schedules=self.schedules
-        )
-        if self.entry.clean_source:
-            return source
-        return replace(source, noise=transfer.noise, sigma=transfer.sigma)
-
-    def details(self, setting: Setting) -> Details:
-        return Details.model_validate_json(self._details_file(setting).read_bytes())
+        task = self.transfer
+        clean = Pretrained(self.entry.network, task.rig, task.source, self.seed, self.schedules)
+        return clean if self.entry.clean_source else replace(clean, noise=task.noise, sigma=task.sigma)
 
     def measure(self, setting: Setting) -> list[Row]:
         target, model = self.transfer.target_recordings(setting.data, self.seed), self.source.load(setting)
-        network, losses = model.network, self.source.record(setting).losses
-        if self.entry.method:
-            trial = self._adapt(self.entry.method, model, target, setting)
-            network, losses = trial.network, trial.losses
+        trial = self._adapt(model, target, setting)
         windows, labels = scored_windows(target.held_out, model.description)
-        output = self.entry.observe(network, windows, self.source, setting)
-        scores = Scores(model.description, output.logits.softmax(1).numpy(), labels.numpy())
+        features, logits = self._observe(trial.network, windows, setting)
+        scores = Scores(model.description, logits.softmax(1).numpy(), labels.numpy())
         if self.illustrated:
-            features = self._feature_map(network, output, labels, model.description, setting)
-            details = Details(
-                labels=model.description.labels,
-                confusion=scores.confusion.tolist(),
-                losses=losses,
-                features=features,
-            )
-            self._details_file(setting).parent.mkdir(exist_ok=True)
-            self._details_file(setting).write_text(details.model_dump_json(), "utf-8")
+            self._illustrate(trial, scores, Batch(features, labels), setting)
         row: Row = {
             "method": self.entry.name,
             "data_set": self.transfer.data_set,
@@ -142,33 +93,60 @@ class Experiment:
         }
         return [row]
 
-    def _adapt(self, name: str, model: Model, target: Source, setting: Setting) -> Trial:
+    def charts(self, setting: Setting) -> dict[str, str]:
+        """Those of an illustrated run, by their keys in `figures.CAPTIONS`."""
+        return dict(json.loads(self._charts_file(setting).read_bytes()))
+
+    def _adapt(self, model: Model, target: Source, setting: Setting) -> Trial:
         """As a job does: the method gets the uploads and their speed, and none of their labels."""
-        method = method_named(name)
+        if self.entry.method is None:
+            return Trial(
+                "model", "The model as it is.", model.network, self.source.checkpoint(setting).losses
+            )
+        method = method_named(self.entry.method)
         if self.schedules and isinstance(method, Alignment | Matching):
             method = replace(method, schedule=self.schedules.transfer)
         source = () if self.entry.frozen_extractor else self.source.recordings(setting).training
-        uploads = uploads_of(target, "all classes", False, self.seed)
-        request = AdaptationRequest(method=name, rpm=median_rpm(target.training), seed=self.seed)
-        task = task_for(model, source, uploads, request)
+        request = AdaptationRequest(method=self.entry.method, rpm=median_rpm(target.training), seed=self.seed)
+        task = task_for(model, source, uploads_of(target, "all classes", False, self.seed), request)
         with runtime.seeded(self.seed):
             return method(task, silent).picked
 
-    def _feature_map(
-        self, network: Network, target: Output, labels: Tensor, model: Description, setting: Setting
-    ) -> FeatureMap:
-        recordings = self.source.recordings(setting)
-        windows, source_labels = scored_windows(recordings.held_out or recordings.training, model)
-        if self.source.noise:
-            windows = Noisy(k=self.source.noise, sigma=self.source.sigma)(windows)
-        source = self.entry.observe(network, windows, self.source, setting)
-        return feature_map(Batch(source.features, source_labels), Batch(target.features, labels))
+    def _observe(self, network: Network, windows: Tensor, setting: Setting) -> Output:
+        if not self.entry.svm:
+            return observe(network, windows)
+        embeddings = embed(network, windows)
+        margins = _svm(self.source, setting).decision_function(embeddings.numpy())
+        return Output(embeddings, from_numpy(margins).float())
 
-    def _details_file(self, setting: Setting) -> Path:
-        return setting.cache / "details" / f"{file_name(self.key)}.json"
+    def _illustrate(self, trial: Trial, scores: Scores, target: Batch, setting: Setting) -> None:
+        name, recordings = self.entry.name, self.source.recordings(setting)
+        windows, labels = scored_windows(recordings.held_out or recordings.training, scores.model)
+        if self.source.noise:
+            windows = self.source.noisy(Augmentation())(windows)
+        source = Batch(self._observe(trial.network, windows, setting).features, labels)
+        charts = {
+            "Confusion": figures.confusion(name, scores),
+            "Features": figures.features(name, source, target, scores.model.labels),
+            "Losses": figures.curves(name, trial.losses),
+        }
+        self._charts_file(setting).write_text(json.dumps(charts), "utf-8")
+
+    def _charts_file(self, setting: Setting) -> Path:
+        return setting.cache / "runs" / f"{file_name(self.key)}.charts"
 
 
 def stages(experiments: Sequence[Experiment]) -> list[list[Run]]:
     """Each source network once, and then the experiments."""
-    sources = dict.fromkeys(each.source for each in experiments)
-    return [[each.run() for each in sources], [Run(each.key, each.measure) for each in experiments]]
+    sources = [Run(each.key, each.train) for each in dict.fromkeys(each.source for each in experiments)]
+    return [sources, [Run(each.key, each.measure) for each in experiments]]
+
+
+@lru_cache(maxsize=4)
+def _svm(source: Pretrained, setting: Setting) -> Pipeline:
+    """With a Gaussian kernel, and its penalty chosen by cross-validation on the source."""
+    network, recordings = source.load(setting).network, source.recordings(setting)
+    pool = Pool.of_recordings(recordings.training, recordings.labels, network.window, network.device)
+    windows, labels = pool.draw(_SVM_WINDOWS)
+    machine = make_pipeline(StandardScaler(), GridSearchCV(SVC(), {"C": [0.3, 3, 30]}, cv=2))
+    return machine.fit(embed(network, network.recipe.augmentation(windows)).numpy(), labels.cpu().numpy())

@@ -3,9 +3,7 @@
 from itertools import permutations
 
 from bearingdx_training.benchmarks.papers.experiments import Entry
-from bearingdx_training.benchmarks.papers.protocols import Overlapping, PaperTransfer
-from bearingdx_training.benchmarks.papers.report import suite_of
-from bearingdx_training.benchmarks.papers.sources import PaperSchedules
+from bearingdx_training.benchmarks.papers.protocols import Overlapping, PaperSchedules, PaperTransfer
 from bearingdx_training.benchmarks.papers.suite import DEFAULT, Paper
 from bearingdx_training.benchmarks.rigs import CWRU_TEN, HIT_SM
 from bearingdx_training.loop import Schedule
@@ -44,4 +42,4 @@ PAPER = Paper(
     schedules=PaperSchedules(_HUNDRED_EPOCHS, _HUNDRED_EPOCHS),
     published=lambda data_set: {"CNN": 79.65, "DDC": 91.02, "DAN": 93.39, "JAN": 96.24, "proposed": 97.57},
 )
-SUITE = suite_of(PAPER)
+SUITE = PAPER.suite()

@@ -1,4 +1,4 @@
-"""How a paper's target is made noisy, and how it is divided into uploads and test windows."""
+"""A paper's protocol: its noise, its division into uploads and test windows, and its schedules."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,12 +12,20 @@ from bearingdx.core.recording import Recording
 from bearingdx.readers.source import Source
 from bearingdx_training.augment.augmentation import Augmentation
 from bearingdx_training.benchmarks.rigs import Transfer
+from bearingdx_training.loop import Schedule
 from bearingdx_training.networks.front_ends import standardise
 
 Sigma = Literal["deviation", "variance"]
 """Che and others add noise of k times sigma, and call sigma the variance. It can be read both ways."""
 
 _UPLOADED_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class PaperSchedules:
+    source: Schedule
+    transfer: Schedule
+    denoising: Schedule | None = None
 
 
 @dataclass(frozen=True)

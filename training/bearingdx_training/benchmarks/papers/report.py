@@ -1,111 +1,61 @@
-"""A paper's tables and figures."""
+"""The tables and figures that compare methods on tasks, as Markdown and as one HTML page."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import pandas as pd
 
-from bearingdx_training.benchmarks.papers.experiments import Experiment
-from bearingdx_training.benchmarks.papers.suite import DEFAULT, Paper
-from bearingdx_training.benchmarks.report import (
-    accuracy_section,
-    by_method,
-    illustrations,
-    seeds_section,
-    write_report,
-)
-from bearingdx_training.benchmarks.runner import Setting, Suite
+from bearingdx_training.benchmarks.papers.experiments import Entry, Experiment
+from bearingdx_training.benchmarks.runner import Setting, markdown
 from bearingdx_training.evaluation import figures
-from bearingdx_training.evaluation.page import Section
+from bearingdx_training.evaluation.page import Section, write_page
 
 
-def suite_of(paper: Paper) -> Suite:
-    return Suite(paper.plan, partial(summarise, paper), has_paper_schedule=True)
-
-
-def summarise(paper: Paper, results: pd.DataFrame, setting: Setting) -> str:
-    experiments = paper.experiments(setting)
-    sections = [
-        *_main(paper, results),
-        *(() if setting.quick else (*_studies(paper, results), *_protocols(paper, results))),
-        *_autoencoder(paper, experiments, setting),
-        *illustrations(experiments, setting),
+def write(
+    title: str,
+    introduction: str,
+    sections: list[Section],
+    experiments: Sequence[Experiment],
+    setting: Setting,
+) -> str:
+    """Write `report.html`, with the experiments' own charts at its end, and give its tables as Markdown."""
+    drawn: dict[tuple[str, str], list[str]] = {}
+    for each in experiments:
+        for kind, chart in each.charts(setting).items() if each.illustrated else ():
+            drawn.setdefault((kind, f"{each.transfer.data_set}, {each.transfer}"), []).append(chart)
+    illustrations = [
+        Section(f"{kind}: {task}", figures.CAPTIONS[kind], charts=charts)
+        for (kind, task), charts in drawn.items()
     ]
-    schedule = "the paper's schedule" if setting.paper_schedule else "a short schedule"
-    introduction = (
-        f"Balanced accuracy per window, in per cent, with {schedule}. The same bearings appear in source and "
-        "target, so this is transfer between conditions, not between machines. The row "
-        f"“{DEFAULT.name}” is bearingdx's default network and method, which also uses the target's speed. "
-        f"Recordings are from {paper.credit}."
+    write_page(setting.out / "report.html", title, introduction, sections + illustrations)
+    tables = "".join(
+        f"## {each.title}\n\n{each.text}\n\n{markdown(each.table, each.places)}\n"
+        for each in sections
+        if each.table is not None
     )
-    return write_report(paper.title, introduction, sections, setting)
+    return f"# {title}\n\n{introduction}\n\n{tables}The figures are in report.html.\n"
 
 
-def _main(paper: Paper, results: pd.DataFrame) -> Iterator[Section]:
-    first = results[(results.protocol == "ours") & (results.seed == 0)]
-    text = "Recordings are split in time. One seed. “paper” is the published mean, on its authors' data."
-    for data_set, rows in first.groupby("data_set", sort=False):
-        tasks = by_method(rows, [each.name for each in paper.rows], "task")
-        yield accuracy_section(str(data_set), text, tasks, paper=pd.Series(paper.published(str(data_set))))
+def by_method(
+    rows: pd.DataFrame, entries: Sequence[Entry], *columns: str, score: str = "accuracy"
+) -> pd.DataFrame:
+    """The mean score, with a row for each of `entries` that was run."""
+    table = rows.astype({score: float}).pivot_table(score, "method", list(columns), sort=False)
+    if len(columns) > 1:
+        table.columns = table.columns.map(": ".join)
+    table = table.reindex([each.name for each in entries]).rename_axis(columns=None)
+    return table.dropna(how="all").dropna(how="all", axis=1)
 
 
-def _studies(paper: Paper, results: pd.DataFrame) -> Iterator[Section]:
-    ours = results[results.protocol == "ours"].sort_values("data_set", kind="stable")
-    studied = ours.merge(
-        pd.DataFrame([{"data_set": each.data_set, "task": str(each)} for each in paper.studied])
-    )
-    ablated = [each.name for each in (paper.own, *paper.ablations)]
-    yield Section(
-        "Ablations",
-        f"Each row changes one thing in “{paper.own.name}”. One seed.",
-        by_method(studied[studied.seed == 0], ablated, "data_set", "task"),
-    )
-    yield seeds_section(studied, "data_set", "task", "method")
-    if paper.repeated:
-        yield seeds_section(
-            ours[ours.method.isin([each.name for each in paper.repeated])], "data_set", "method"
-        )
+def accuracy(title: str, text: str, tasks: pd.DataFrame, **further: "pd.Series[float]") -> Section:
+    """From a row a method and a column a task."""
+    table = tasks.assign(mean=tasks.mean(axis=1), worst=tasks.min(axis=1), **further)
+    return Section(title, text, table, figures.bars_and_radar(tasks, "balanced accuracy (%)"))
 
 
-def _protocols(paper: Paper, results: pd.DataFrame) -> Iterator[Section]:
-    protocols = (
-        results[results.seed == 0]
-        .pivot_table("accuracy", ["data_set", "method", "task"], "protocol", sort=False)
-        .dropna()
-        .rename(columns={"ours": "our protocol", "paper": "paper's protocol"})
-    )
-    text = (
-        "The paper splits overlapping windows at random, so its test windows share points with its uploads."
-    )
-    own = protocols.xs(paper.own.name, level="method").groupby("data_set", sort=False).mean()
-    published = [paper.published(data_set)[paper.own.name] for data_set in own.index]
-    yield Section(f"Both protocols: {paper.own.name}, mean of all tasks", text, own.assign(paper=published))
-    yield Section("Both protocols: each run", "One seed.", protocols.sort_index())
-
-
-def _autoencoder(paper: Paper, experiments: Sequence[Experiment], setting: Setting) -> Iterator[Section]:
-    wanted = {paper.own, *(entry for entry, _ in paper.further)}
-    sources = {
-        (each.entry.network, each.transfer.data_set): each.source.record(setting)
-        for each in experiments
-        if each.entry in wanted and not each.seed
-    }
-    errors = {key: each.reconstruction.errors for key, each in sources.items() if each.reconstruction}
-    if not errors:
-        return
-    charts = []
-    for key, record in sources.items():
-        if record.reconstruction and key[1] == paper.studied[0].data_set:
-            name, losses = ": ".join(key), {"mean squared error": record.losses["reconstruction"]}
-            charts += [
-                figures.reconstruction(name, record.reconstruction.example),
-                figures.losses(name, losses),
-            ]
-    yield Section(
-        "The autoencoder",
-        "Errors against the clean window's 900 cells, on held-out source windows. The paper has a mean "
-        "absolute error of 0.0034. In dae-cnn the cells hold a spectrogram; in dae-cnn-time, the signal.",
-        pd.DataFrame.from_dict(errors, orient="index").rename_axis(["network", "data_set"]),
-        charts,
-        places=4,
-    )
+def seeds(rows: pd.DataFrame, *groups: str) -> Section:
+    """For each group that has several seeds, the spread of its mean over the tasks."""
+    by_seed = rows.groupby([*groups, "seed"], sort=False).accuracy.mean()
+    table = by_seed.groupby(list(groups), sort=False).agg(["count", "mean", "std", "min", "max"])
+    table = table[table["count"] > 1].rename(columns={"count": "seeds"})
+    title = "Seeds: each task" if "task" in groups else "Seeds: mean of all tasks"
+    return Section(title, "How much the accuracy varies with the seed.", table)
