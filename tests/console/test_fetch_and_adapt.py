@@ -12,8 +12,7 @@ from typer.testing import CliRunner
 
 from bearingdx.cli import datasets
 from bearingdx.core.simulation import simulate
-from bearingdx.datasets import cwru
-from bearingdx.datasets.dataset import Dataset
+from bearingdx.datasets.catalogue import DATASETS, Dataset
 from tests.console.tab import Tab, csv_file
 
 pytestmark = pytest.mark.browser
@@ -23,7 +22,7 @@ pytestmark = pytest.mark.browser
 def mirror(tmp_path, monkeypatch):
     """The URL of a local server with CWRU's files, simulated. Their checksums pass for the real ones."""
     checksums = {}
-    for seed, row in enumerate(cwru.DATASET.manifests["all.csv"]):
+    for seed, row in enumerate(DATASETS["cwru"].manifests["all.csv"]):
         state = row["label"].partition("-")[0]
         signal = simulate(state, row["rpm"], 1.5, row["sample_rate_hz"], seed=seed).signal
         savemat(tmp_path / row["file"], {row["channel"]: signal[:, None]})
