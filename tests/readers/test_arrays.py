@@ -207,7 +207,7 @@ def test_several_sensors_in_one_column_do_not_pass_for_one(save):
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("tall", [True, False])
 def test_only_the_chosen_line_of_a_large_array_is_unpacked(order, tall, monkeypatch):
-    monkeypatch.setattr("bearingdx.readers.arrays._BLOCK_VALUES", 50_000)
+    monkeypatch.setattr("bearingdx.readers.formats.npy._BLOCK_VALUES", 50_000)
     matrix = np.tile(SIGNAL, 1000)[:, None] * np.arange(1, 9)
     content = saved(np.savez, m=np.asarray(matrix if tall else matrix.T, order=order))
     tracemalloc.start()

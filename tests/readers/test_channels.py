@@ -1,11 +1,12 @@
 import pytest
 
 from bearingdx.core.errors import InvalidInput
-from bearingdx.readers.channels import Channel, choose
+from bearingdx.readers.channels import channels_of, choose
+from bearingdx.readers.columns import Column
 
 
 def chosen(names, wanted):
-    return choose([Channel(name, None) for name in names], wanted).name
+    return choose(channels_of([Column(name, None) for name in names]), wanted).name
 
 
 @pytest.mark.parametrize(

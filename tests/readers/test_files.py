@@ -13,7 +13,7 @@ from tests.readers.samples import FILES, OTHER, RATE_HZ, SIGNAL, holds_signal, r
 
 from bearingdx.core.errors import InvalidInput, TooLarge
 from bearingdx.readers import read_recording, read_recordings
-from bearingdx.readers.formats.table import format_of
+from bearingdx.readers.formats import format_of
 
 
 @pytest.mark.parametrize("kind", FILES)

@@ -11,7 +11,8 @@ import pytest
 from tests.readers.samples import RATE_HZ, SIGNAL, TIME_S, holds_signal, lvm, read, tdms, uff
 
 from bearingdx.core.errors import InvalidInput, Unavailable
-from bearingdx.readers import isolation, loading
+from bearingdx.readers import isolation
+from bearingdx.readers.formats import format_of
 
 
 def test_tdms_takes_the_rate_from_a_time_channel():
@@ -81,7 +82,9 @@ def test_lvm_reads_the_same_wherever_its_blocks_end(block, monkeypatch):
     monkeypatch.setattr("bearingdx.readers.text.tables.BLOCK_CHARACTERS", block)
     content = lvm(starts=(0, 100, 200)).replace(b"\n\t0.1", b"\n\t\t\n\n\t0.1").replace(b".", b",")
     content = content.replace(b"X_Columns", b"Decimal_Separator\t,\nX_Columns")
-    assert holds_signal(loading.load(io.BytesIO(content.rstrip()), loading.Request(("x",)))[0])
+    file = io.BytesIO(content.rstrip())
+    table = format_of(file).read(file)  # In this process, where the block is set.
+    assert table.load({table.columns[0]: True})[0].tolist() == SIGNAL.tolist()
 
 
 def test_a_rounded_lvm_step_gives_way_to_a_rate_that_rounds_to_it():
@@ -149,3 +152,36 @@ def test_a_child_that_the_system_kills_is_no_damaged_file():
     with pytest.raises(Unavailable, match="out of memory"):
         read(tdms(), channel="x")
     assert holds_signal(read(tdms(), channel="x"))
+
+
+def tdms_in_segments(starts):
+    """Three segments of 100 samples. Each start is in samples."""
+    file = io.BytesIO()
+    with nptdms.TdmsWriter(file) as writer:
+        for start, values in zip(starts, np.split(SIGNAL, 3), strict=True):
+            at = np.datetime64("2024-03-01T10:00:00") + np.timedelta64(round(start * 1e6 / RATE_HZ), "us")
+            about = {"wf_increment": 1 / RATE_HZ, "wf_start_time": at}
+            writer.write_segment([nptdms.ChannelObject("g", "x", values, about)])
+    return file.getvalue()
+
+
+def test_tdms_segments_are_joined_only_where_no_time_lies_between():
+    assert holds_signal(read(tdms_in_segments((0, 100, 200))))
+    assert holds_signal(read(tdms_in_segments((0, 0, 0))))
+    paused = tdms_in_segments((0, 100, 900))
+    with pytest.raises(InvalidInput, match=r"at sample 200.*x \(segment 1\).*x \(segment 2\)"):
+        read(paused)
+    np.testing.assert_array_equal(read(paused, channel="x (segment 2)").signal, np.float32(SIGNAL[200:]))
+
+
+@pytest.mark.parametrize("binary", [0, 1])
+@pytest.mark.parametrize("even", [0, 1])
+def test_uff_is_read_as_pyuff_writes_it(binary, even):
+    recording = read(uff(binary, abscissa_spacing=even), channel="x")
+    assert (holds_signal(recording), recording.sample_rate_hz) == (True, RATE_HZ)
+
+
+def test_uff_with_fewer_samples_than_it_states_is_refused():
+    lines = uff().splitlines(keepends=True)
+    with pytest.raises(InvalidInput, match="states 300 samples but holds 296"):
+        read(b"".join(lines[:20] + lines[21:]), channel="x")

@@ -30,9 +30,10 @@ def rows_of(tmp_path):
         CLEAN.replace(",", " , ").replace("ball", "Ball").replace("test", "TEST"),
         CLEAN.replace("file,label", "File,LABEL").replace("sample_rate_hz", "Sample rate (Hz)"),
         "One file and label a row,,\n\n" + CLEAN.replace("\n", "\n,,,\n\n") + "# that is all\n",
+        CLEAN.replace("sample_rate_hz", '"Sample rate\n(Hz)"'),
         CLEAN.replace("a/", "a\\").replace(",,1,", ",N/A,1.0,"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_manifest_as_people_save_it_gives_the_clean_rows(text, encoding, rows_of, tmp_path):
     assert rows_of(text, encoding=encoding) == [

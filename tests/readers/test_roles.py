@@ -206,3 +206,69 @@ def test_sensors_in_blocks_or_by_number_do_not_pass_for_one(tags):
 def test_rates_that_differ_allow_no_third():
     with pytest.raises(InvalidInput, match="20000 or 25600 Hz"):
         read(saved(np.savez, x=X, fs=25_600, sample_rate=20_000), sample_rate_hz=RATE_HZ)
+
+
+@pytest.mark.parametrize("lost", [1, 10, 63])
+def test_samples_lost_inside_a_numbered_packet_show(lost, file_of):
+    columns = without({"packet": ROWS // 64, "x": X}, slice(6400, 6400 + lost))
+    with pytest.raises(InvalidInput, match=f"packet of {64 - lost} samples, not 64, at sample 6,400"):
+        read(file_of(columns), sample_rate_hz=RATE_HZ)
+
+
+@pytest.mark.parametrize(
+    "packets",
+    [ROWS // 63.9, (ROWS + 20) // 64, np.repeat(ROWS, np.random.default_rng(0).integers(28, 36, len(ROWS)))],
+    ids=["no whole number a packet", "begun before the file", "of any size"],
+)
+def test_packets_of_several_sizes_are_no_loss(packets, file_of):
+    assert len(read(file_of({"packet": packets[: len(X)], "x": X})).signal) == len(X)
+
+
+@pytest.mark.parametrize("counts", [2 * ROWS, 2 * ROWS % 256, 6 * ROWS + 5], ids=range(3))
+@pytest.mark.parametrize("lost_at", [100, 5000])
+def test_a_counter_in_strides_beside_a_time_column_shows_a_skip(counts, lost_at, file_of):
+    times = {"time (s)": ROWS[1:] / RATE_HZ, "x": X[1:]}
+    assert read(file_of({"n": counts[1:]} | times)).channel == "x"
+    with pytest.raises(InvalidInput, match=f"'n' skips .* at sample {lost_at:,}"):
+        read(file_of({"n": np.delete(counts, lost_at)} | times))
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("clock", ["seconds and nanoseconds", "hours to microseconds"])
+def test_a_lost_second_shows_in_a_split_clock_that_never_wraps(clock, header):
+    columns = {name: values[300:] for name, values in (BESIDE[clock] | {"x": X}).items()}
+    short = without(columns, slice(6000, None))
+    assert len(read(as_csv(short, header=header), sample_rate_hz=RATE_HZ).signal) == 6000
+    broken = without(without(columns, slice(3000, 3000 + RATE_HZ)), slice(6000, None))
+    with pytest.raises(InvalidInput, match="at sample 3,000"):
+        read(as_csv(broken, header=header), sample_rate_hz=RATE_HZ)
+
+
+def test_a_wall_clocks_second_may_move_beside_an_elapsed_time():
+    columns = {"second": 7 + ROWS[:6000] // 4000, "time (s)": ROWS[:6000] / RATE_HZ, "x": X[:6000]}
+    assert read(as_csv(columns)).sample_rate_hz == RATE_HZ
+
+
+@pytest.mark.parametrize(
+    "amplitudes", [AMPLITUDES / len(X), np.abs(np.fft.rfft(X))], ids=["machine", "white"]
+)
+def test_levels_in_decibels_are_known_without_a_name(amplitudes, file_of):
+    levels = 20 * np.log10(amplitudes)
+    for columns in ({"y": levels}, {"n": ROWS[: len(levels)], "y": levels}):
+        with pytest.raises(InvalidInput, match="seems to hold a spectrum"):
+            read(file_of(columns), sample_rate_hz=RATE_HZ)
+    assert read(file_of({"y (g)": levels})).unit == "g"
+
+
+@pytest.mark.parametrize(
+    "waveform",
+    [
+        5.6 * X - 60,
+        X + 6 * np.sin(ROWS / 2000) - 9.81,
+        5 * X + 1000 + ROWS / 500,
+        30 * np.sin(ROWS / 70) + X + 100,
+    ],
+    ids=["an offset", "a slow swing beside gravity", "a drift in mg", "a tone"],
+)
+def test_a_waveform_with_an_offset_is_not_taken_for_decibels(waveform):
+    assert len(read(saved(np.save, waveform)).signal) == len(X)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bearingdx.core.errors import InvalidInput
-from bearingdx.readers.timing import Clock
+from bearingdx.readers.timing import step_of
 
 ROWS = np.arange(20_000)
 RATES = st.sampled_from([990, 1023.54, 10_000, 12_000, 25_600, 51_200]) | st.floats(500, 60_000)
@@ -27,9 +27,9 @@ BLURS = {
 @given(RATES)
 def test_jitter_and_rounding_are_no_gap_but_lost_samples_are(blur, rate_hz):
     times = ROWS / rate_hz
-    assert Clock(blur(times, 1 / rate_hz), 1.0).step().rate_hz() == pytest.approx(rate_hz, rel=5e-4)
+    assert step_of(blur(times, 1 / rate_hz), 1.0).rate_hz() == pytest.approx(rate_hz, rel=5e-4)
     with pytest.raises(InvalidInput, match="has a gap of about"):
-        Clock(blur(np.delete(times, slice(7000, 7200)), 1 / rate_hz), 1.0).step().rate_hz()
+        step_of(blur(np.delete(times, slice(7000, 7200)), 1 / rate_hz), 1.0).rate_hz()
 
 
 @pytest.mark.parametrize(
@@ -46,23 +46,23 @@ def test_jitter_and_rounding_are_no_gap_but_lost_samples_are(blur, rate_hz):
 )
 def test_a_broken_clock_is_refused(rows, fault):
     with pytest.raises(InvalidInput, match=fault):
-        Clock((rows / 12_000).round(6), 1.0).step().rate_hz()
+        step_of((rows / 12_000).round(6), 1.0).rate_hz()
 
 
 def test_rounded_stamps_give_the_whole_rate_that_was_meant():
-    assert Clock((ROWS[:2048] / 12_000).round(6), 1.0).step().rate_hz() == 12_000
+    assert step_of((ROWS[:2048] / 12_000).round(6), 1.0).rate_hz() == 12_000
 
 
 def test_stamps_with_no_unit_are_taken_as_seconds_only_where_that_is_credible():
-    assert Clock(ROWS / 12_000).step().rate_hz() == 12_000
-    assert Clock(ROWS / 12).step().rate_hz() is None
-    assert Clock(ROWS / 12).step().rate_hz(hint_hz=12_010) == 12_000
-    assert Clock(1.7e12 + ROWS / 12).step().rate_hz() == 12_000
-    assert Clock(ROWS).step().rate_hz(hint_hz=12_000) is None
+    assert step_of(ROWS / 12_000).rate_hz() == 12_000
+    assert step_of(ROWS / 12).rate_hz() is None
+    assert step_of(ROWS / 12).rate_hz(hint_hz=12_010) == 12_000
+    assert step_of(1.7e12 + ROWS / 12).rate_hz() == 12_000
+    assert step_of(ROWS).rate_hz(hint_hz=12_000) is None
 
 
 @pytest.mark.parametrize("lost_at", [99_999, 100_000, 100_001, 200_040])
 def test_a_gap_is_found_anywhere_in_a_long_column(lost_at):
     stamps = np.delete(np.arange(200_050), range(lost_at, lost_at + 3)) / 1000
     with pytest.raises(InvalidInput, match=f"about 3 samples.*at sample {lost_at:,}"):
-        Clock(stamps, 1.0).step().rate_hz()
+        step_of(stamps, 1.0).rate_hz()

@@ -1,7 +1,10 @@
 """The one way in for every file: the API's, the CLI's and a manifest's."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
+import re
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,9 +12,15 @@ import numpy as np
 
 from bearingdx.core.errors import BearingdxError, InvalidInput
 from bearingdx.core.recording import Recording
-from bearingdx.readers.formats.table import format_of
-from bearingdx.readers.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, bad_file, check_limit
-from bearingdx.readers.loading import Request, load
+from bearingdx.readers import limits
+from bearingdx.readers.channels import Channel, channels_of, choose
+from bearingdx.readers.columns import Column
+from bearingdx.readers.formats import Format, format_of
+from bearingdx.readers.isolation import Crashed, run_isolated
+from bearingdx.readers.limits import bad_file
+from bearingdx.readers.recordings import recording_of
+
+_OUT_OF_MEMORY = re.compile(r"out of memory|memory allocation failed|(can't|cannot) allocate", re.IGNORECASE)
 
 
 def read_recording(
@@ -41,30 +50,28 @@ def read_recordings(
     name: str | None = None,
     sample_rate_hz: float | None = None,
     rpm: float | None = None,
-    room_bytes: int = MAX_UNPACKED_BYTES,
+    room_bytes: int = limits.MAX_UNPACKED_BYTES,
 ) -> list[Recording | InvalidInput]:
     """Several channels of a file, in one pass. One that is missing or spoilt gives its error in its place.
 
     A file that unpacks to more than `room_bytes` raises `NeedsRoom` before it is unpacked.
     """
-    from bearingdx.readers.isolation import load_isolated  # not above: `python -m` must import it first
-
     Recording(np.zeros(1, np.float32), sample_rate_hz, rpm)  # refuses wrong values before the work is done
-    request = Request(tuple(each and each[:1000] for each in channels), sample_rate_hz, rpm, room_bytes)
     name = name or (source.name if isinstance(source, Path) else None)
-    try:
-        with open_file(source) if isinstance(source, Path) else nullcontext(source) as file:
-            size = file.seek(0, 2)
-            if not size:
-                raise bad_file("The file is empty.")
-            check_limit(size, MAX_FILE_BYTES, "bytes")
-            results = (load_isolated if format_of(file).isolated else load)(file, request)
-    except BearingdxError as error:
-        _label(error, name)
-        raise
+    with (
+        limits.errors_from(name),
+        open_file(source) if isinstance(source, Path) else nullcontext(source) as file,
+    ):
+        known = format_of(file)
+        wanted = [(each or "")[:1000] for each in channels]
+        read = partial(_read, known, wanted, sample_rate_hz, rpm, room_bytes)
+        try:
+            results = run_isolated(read, file, known.reader, room_bytes) if known.isolated else read(file)
+        except Crashed:
+            raise _damaged(known, "reading it crashes or does not end") from None
     for result in results:
         if isinstance(result, InvalidInput):
-            _label(result, name)
+            limits.name_origin(result, name)
     return results
 
 
@@ -77,6 +84,56 @@ def open_file(path: Path) -> BinaryIO:
         raise bad_file(f"{str(path)!r} cannot be opened: {error.strerror}.") from error
 
 
-def _label(error: BearingdxError, name: str | None) -> None:
-    if name:
-        error.args = (f"{name[:200] if name.isprintable() else repr(name[:200])}: {error}",)
+def _read(
+    known: Format,
+    wanted: list[str],
+    rate_hz: float | None,
+    rpm: float | None,
+    room_bytes: int,
+    file: BinaryIO,
+) -> list[Recording | InvalidInput]:
+    """A fault of the whole file is raised. That of one channel takes the channel's place."""
+    limits.room_bytes.set(room_bytes)
+    with _damage_named(known), np.errstate(all="ignore"):
+        table = known.read(file)
+        channels = channels_of(table.columns)
+        chosen: list[Channel | InvalidInput] = []
+        needed: dict[Column, bool] = {}
+        for name in wanted:
+            try:
+                chosen.append(channel := choose(channels, name))
+                needed |= channel.columns()
+            except InvalidInput as error:
+                chosen.append(error)
+        loaded = dict(zip(needed, table.load(needed), strict=True)) if needed else {}
+
+        def recording(channel: Channel) -> Recording | InvalidInput:
+            try:
+                return recording_of(channel, loaded, table.stated(channel.signal), rate_hz, rpm)
+            except InvalidInput as error:
+                return error
+
+        return [recording(each) if isinstance(each, Channel) else each for each in chosen]
+
+
+@contextmanager
+def _damage_named(known: Format) -> Iterator[None]:
+    """On a damaged file each library raises whatever it meets. Some hide a lack of memory that way too."""
+    try:
+        yield
+    except (BearingdxError, ImportError, MemoryError):
+        raise
+    except (struct.error, EOFError) as error:
+        raise _damaged(known, "it ends too soon") from error
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause is not None:
+            if isinstance(cause, MemoryError) or _OUT_OF_MEMORY.search(str(cause)):
+                raise MemoryError from error
+            cause = cause.__context__
+        raise _damaged(known, " ".join(str(error).split())[:160] or type(error).__name__) from error
+
+
+def _damaged(known: Format, cause: str) -> InvalidInput:
+    cause = cause.rstrip(".")
+    return bad_file(f"The file is damaged, and cannot be read as {known.name}: {cause}. Export it again.")

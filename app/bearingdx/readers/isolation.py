@@ -2,92 +2,88 @@
 
 A child reads one file after another, until one is damaged or large. To start Python and import the libraries
 takes far longer than a read, so a launcher that has done both forks each child. Where there is no fork, the
-launcher is the child. A request is a line of JSON, and its reply a status: 0 from the child if it reads on,
-or else its exit status. The file and the answer (a line of JSON, then the samples) pass through a folder.
+launcher is the child. The file and the answer pass through a folder. The reply to a task is one line: 0 from
+a child that reads on, or else its exit status.
+
+`multiprocessing` would not do: it runs the caller's script again in each child.
 """
 
 import atexit
 import faulthandler
-import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from pkgutil import resolve_name
+from typing import Any, BinaryIO, TypeVar, cast
 
-import numpy as np
-
-from bearingdx.core.errors import BearingdxError, InvalidInput, TooLarge, Unavailable
-from bearingdx.core.recording import Recording
+from bearingdx.core.errors import BearingdxError, Unavailable
 from bearingdx.core.resource_limits import limit_resources
-from bearingdx.readers.formats.table import format_of
-from bearingdx.readers.limits import MAX_UNPACKED_BYTES, NeedsRoom
-from bearingdx.readers.loading import Request, damaged, load
+from bearingdx.readers.limits import MAX_UNPACKED_BYTES, needs_room
 
-_CPU_S = 10
-_BYTES_A_CPU_SECOND = 2**21
-_WAIT_PER_CPU_S = 10
-_LIBRARIES_BYTES = 2**30
-_LARGE_BYTES = 2**24
-_CRASHED, _NO_SPACE, _KILLED = 1, 75, -9
-_NOT_THE_FILES_FAULT = (_NO_SPACE, _KILLED, -15)
-_ERRORS = {kind.__name__: kind for kind in (InvalidInput, TooLarge, NeedsRoom)}
+Result = TypeVar("Result")
+
+_CPU_S, _BYTES_A_CPU_SECOND, _WAIT_PER_CPU_S = 10, 2**21, 10
+_LIBRARIES_BYTES, _LARGE_BYTES = 2**30, 2**24
+_CRASHED, _NO_SPACE, _KILLED, _TERMINATED = 1, 75, -9, -15
+_SETTINGS = {"OPENBLAS_NUM_THREADS": "1", "HDF5_PLUGIN_PRELOAD": "::", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 _idle: list["subprocess.Popen[bytes]"] = []
 _launchers = threading.BoundedSemaphore(4)
 
 
-def load_isolated(file: BinaryIO, request: Request) -> list[Recording | InvalidInput]:
-    known = format_of(file)
+class Crashed(Exception):
+    """The child died, or passed its time limit."""
+
+
+@dataclass(frozen=True)
+class _Task:
+    work: Callable[[BinaryIO], Any]
+    imports: str
+    folder: Path
+    cpu_s: int
+    wait_s: float
+    memory_bytes: int
+
+
+def run_isolated(work: Callable[[BinaryIO], Result], file: BinaryIO, imports: str, room_bytes: int) -> Result:
+    """`work(file)`, with its result or its error. The launcher imports `imports` for all later children."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         with Path(folder, "file").open("wb") as copy:
             shutil.copyfileobj(file, copy)
-            cpu_s = _CPU_S + max(copy.tell(), request.room_bytes // 32) // _BYTES_A_CPU_SECOND
-        task = [folder, cpu_s, cpu_s * _WAIT_PER_CPU_S, vars(request)]
+            cpu_s = _CPU_S + max(copy.tell(), room_bytes // 32) // _BYTES_A_CPU_SECOND
+        memory_bytes = _LIBRARIES_BYTES + 3 * room_bytes
         with _launchers:
-            status = _launch(json.dumps([known.isolated, task], default=float))
-        if status in _NOT_THE_FILES_FAULT:
-            raise Unavailable(
-                "The service ran out of memory or disk space while it read the file. Try again."
-            )
+            status = _launch(_Task(work, imports, Path(folder), cpu_s, cpu_s * _WAIT_PER_CPU_S, memory_bytes))
+        if status in (_NO_SPACE, _KILLED, _TERMINATED):
+            raise Unavailable("The service ran out of memory or disk space as it read the file. Try again.")
         if status != 0:
-            raise damaged(known.name, "reading it crashes or does not end")
+            raise Crashed
         with Path(folder, "answer").open("rb") as answered:
-            answer = json.loads(answered.readline())
-            if isinstance(answer, dict):
-                raise _unpacked(answer, answered)
-            return [_unpacked(each, answered) for each in answer]
+            answer = pickle.load(
+                answered
+            )  # Our own child wrote it, and it holds nothing of the file's making.
+    if isinstance(answer, BearingdxError):
+        raise answer
+    return cast(Result, answer)
 
 
-def _packed(result: Recording | BearingdxError) -> dict[str, Any]:
-    if isinstance(result, BearingdxError):
-        return {"error": type(result).__name__, "message": str(result), **vars(result)}
-    profile = None if result.rpm_profile is None else result.rpm_profile.tolist()
-    return vars(result) | {"signal": len(result.signal), "rpm_profile": profile}
-
-
-def _unpacked(fields: dict[str, Any], samples: BinaryIO) -> Any:
-    if "error" in fields:
-        return _ERRORS[fields.pop("error")](fields.pop("message"), **fields)
-    fields["signal"] = np.empty(fields["signal"], np.float32)
-    samples.readinto(fields["signal"])  # type: ignore[attr-defined]
-    fields["rpm_profile"] = fields["rpm_profile"] and np.array(fields["rpm_profile"], np.float32)
-    return Recording(**fields)
-
-
-def _launch(request: str) -> int:
+def _launch(task: _Task) -> int:
     launcher, reply = _launcher(), b""
     assert launcher.stdin
     assert launcher.stdout
     try:
         with suppress(OSError):  # It has ended. Windows says so with EINVAL.
-            launcher.stdin.write(f"{request}\n".encode())
+            pickle.dump(task, launcher.stdin)
+            launcher.stdin.flush()
             reply = launcher.stdout.readline()
     finally:
         # A child that a signal ended may have been idle, and the true reply would then be one behind.
@@ -105,18 +101,10 @@ def _launcher() -> "subprocess.Popen[bytes]":
         while (launcher := _idle.pop()).poll() is not None:
             _end(launcher)
         return launcher
-    settings = {
-        "OPENBLAS_NUM_THREADS": "1",
-        "HDF5_PLUGIN_PRELOAD": "::",
-        "ARROW_DEFAULT_MEMORY_POOL": "system",
-    }
+    command = [sys.executable, "-P", "-c", f"from {__name__} import be_the_launcher; be_the_launcher()"]
+    pipe = subprocess.PIPE
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | settings,
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=os.environ | _SETTINGS
     )
 
 
@@ -135,20 +123,20 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)  # Two processes must not share one.
 
 
-def _be_the_launcher() -> None:
+def be_the_launcher() -> None:
     """Until its input closes."""
     replies = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not pass for a reply.
 
-    def be_the_child(task: list[Any]) -> int:
-        while (status := _answer(*task)) is None:
+    def be_the_child(task: _Task) -> int:
+        while (status := _answer(task)) is None:
             os.write(replies, b"0 stays\n")
-            task = json.loads(sys.stdin.readline())[1]
+            task = pickle.load(sys.stdin.buffer)
         return status
 
-    for libraries, task in map(json.loads, sys.stdin):
-        for library in libraries:
-            import_module(library)
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        task = pickle.load(sys.stdin.buffer)
+        resolve_name(task.imports)
         if not hasattr(os, "fork"):
             os.write(replies, b"%d ends\n" % be_the_child(task))
         elif child := os.fork():
@@ -160,32 +148,25 @@ def _be_the_launcher() -> None:
                 os._exit(_CRASHED)
 
 
-def _answer(folder: str, cpu_s: int, wait_s: float, fields: dict[str, Any]) -> int | None:
+def _answer(task: _Task) -> int | None:
     """An exit status; or None, to read on. A damaged file may have left its library in any state."""
-    request, results = Request(**fields), []
-    limit_resources(cpu_s + round(time.process_time()), _LIBRARIES_BYTES + 3 * request.room_bytes)
-    tempfile.tempdir = folder
-    faulthandler.dump_traceback_later(wait_s, exit=True)
-    answer: object
+    given, answered = task.folder / "file", task.folder / "answer"
+    limit_resources(task.cpu_s + round(time.process_time()), task.memory_bytes)
+    if given.stat().st_size >= _LARGE_BYTES and hasattr(os, "nice"):
+        os.nice(10)  # On a full machine, other callers' short requests go first.
+    faulthandler.dump_traceback_later(task.wait_s, exit=True)
     try:
-        with Path(folder, "file").open("rb") as file:
-            results = load(file, request)
-        answer = [_packed(each) for each in results]
+        with given.open("rb") as file:
+            answer = task.work(file)
     except MemoryError:
-        message = "The file needs more memory than one read may take. Export only what is needed."
-        answer = _packed(NeedsRoom(message, field="file", got=MAX_UNPACKED_BYTES))
+        answer = needs_room(MAX_UNPACKED_BYTES)
     except BearingdxError as error:
-        answer = _packed(error)
+        answer = error
     faulthandler.cancel_dump_traceback_later()
     try:
-        with Path(folder, "answer").open("wb") as output:
-            output.write(json.dumps(answer, default=float).encode() + b"\n")
-            output.writelines(each.signal.data for each in results if isinstance(each, Recording))
+        with answered.open("wb") as output:
+            pickle.dump(answer, output, protocol=5)  # This protocol writes arrays without copying them.
     except OSError:
         return _NO_SPACE
-    size_bytes = Path(folder, "file").stat().st_size + Path(folder, "answer").stat().st_size
-    return None if results and size_bytes < _LARGE_BYTES else 0
-
-
-if __name__ == "__main__":
-    _be_the_launcher()
+    is_large = given.stat().st_size + answered.stat().st_size >= _LARGE_BYTES
+    return 0 if is_large or isinstance(answer, BearingdxError) else None

@@ -1,8 +1,10 @@
 """What a file may hold, and how one is refused. Readers check declared sizes before they load anything."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
-from bearingdx.core.errors import InvalidInput, TooLarge
+from bearingdx.core.errors import BearingdxError, InvalidInput, TooLarge
 
 MAX_FILE_BYTES = 2**31
 MAX_UNPACKED_BYTES = 2**30
@@ -26,7 +28,7 @@ def bad_file(message: str) -> InvalidInput:
 def check_limit(count: int, limit: int, what: str) -> None:
     if count > limit:
         raise TooLarge(
-            f"The file has {count:,} {what}, or more; the limit is {limit:,}. Export only what is needed.",
+            f"The file has at least {count:,} {what}; the limit is {limit:,}. Export only what is needed.",
             field="file",
             got=count,
             expected=f"at most {limit} {what}",
@@ -36,8 +38,24 @@ def check_limit(count: int, limit: int, what: str) -> None:
 def check_unpacked(size_bytes: int) -> None:
     check_limit(size_bytes, MAX_UNPACKED_BYTES, "bytes once unpacked")
     if size_bytes > room_bytes.get():
-        raise NeedsRoom(
-            "The file needs more memory than one read may take. Export only what is needed.",
-            field="file",
-            got=size_bytes,
-        )
+        raise needs_room(size_bytes)
+
+
+def needs_room(size_bytes: int) -> NeedsRoom:
+    message = "The file needs more memory than one read may take. Export only what is needed."
+    return NeedsRoom(message, field="file", got=size_bytes)
+
+
+@contextmanager
+def errors_from(origin: str | None) -> Iterator[None]:
+    """Starts each error's message with the file or line that it is about."""
+    try:
+        yield
+    except BearingdxError as error:
+        name_origin(error, origin)
+        raise
+
+
+def name_origin(error: BearingdxError, origin: str | None) -> None:
+    if origin:
+        error.args = (f"{origin[:200] if origin.isprintable() else repr(origin[:200])}: {error}",)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
 
 from bearingdx.core.errors import InvalidInput
+from bearingdx.readers.columns import Stated
 from bearingdx.readers.limits import bad_file
+from bearingdx.readers.rates import Step
 from bearingdx.readers.text.tables import GROUPED
-from bearingdx.readers.timing import Step
 
 RATE = r"(?:(?:sampl(?:e|ing)|scan|acq(?:uisition)?|(?:output[ _]?)?data)[ _-]?rate"
 RATE += r"|sampl(?:e|ing)[ _-]?freq(?:uency)?|samples[ _]per[ _]sec(?:ond)?|abtast(?:rate|frequenz)"
@@ -26,8 +28,6 @@ TIME_FIELD = re.compile(
 """One column of a clock that is split over several."""
 COUNTER = re.compile(r"\b(seq|sequence|packet|pkt|frame|block|index|idx|count(er)?|cnt|sample|row)\b")
 FREQUENCY = re.compile(r"\b(f|fr[eé][qc]\w*|k?hz|hertz|bin|cpm|orders?|ordnung)\b|频率|周波数|частота")
-SPECTRUM = re.compile(r"\b(spe[ck]trum|fft|psd)\b|/ ?hz\b")
-DECIBELS = re.compile(r"(?<![^\W_])dB")
 ANGLE = re.compile(r"\b(revs?|revolutions?|angle|deg|degrees|rad)\b")
 TACHOMETER = re.compile(r"\b(tach|key ?phasor)|^((shaft|motor) +)?(speed|drehzahl|rpm)( *[(\[].{1,5})?$")
 TAG = re.compile(r"(tag|sensor|channel|signal|axis|point|device)( ?(name|id))?|name")
@@ -38,17 +38,14 @@ UNIT = re.compile(
     re.IGNORECASE,
 )
 
-_TICKS_S = {
-    name: tick_s
-    for tick_s, names in {
-        1.0: "s sec secs second seconds sekunde sekunden",
-        1e-3: "ms msec msecs millis millisecond milliseconds millisekunde",
-        1e-6: "us μs usec usecs μsec μsecs micros microsecond microseconds mikrosekunde",
-        1e-9: "ns nsec nsecs nanos nanosecond nanoseconds",
-        60.0: "min minute minutes",
-    }.items()
-    for name in names.split()
+_TIME_UNITS = {
+    1.0: "s sec secs second seconds sekunde sekunden",
+    1e-3: "ms msec msecs millis millisecond milliseconds millisekunde",
+    1e-6: "us μs usec usecs μsec μsecs micros microsecond microseconds mikrosekunde",
+    1e-9: "ns nsec nsecs nanos nanosecond nanoseconds",
+    60.0: "min minute minutes",
 }
+_TICKS_S = {name: tick_s for tick_s, names in _TIME_UNITS.items() for name in names.split()}
 _IN_BRACKETS = re.compile(r"[(\[]\s*(?:(?:±|\+/?-)?[1-9]\d* ?(?=g\b))?([^()\[\]]{1,24}?)\s*[)\]]$")
 _SUFFIX = re.compile(r"[_ ](g|mg|ips|(?:m|mm|in)(?:/|_|_per_|p)s(?:\^?[2²])?)$")
 _PREFIXES = {"": 1, "k": 1e3, "m": 1e6}
@@ -62,21 +59,14 @@ _UNIT_LINE = re.compile(
 _STUDIED_CHARACTERS = 1000
 
 
-@dataclass(frozen=True)
-class Stated:
-    """What a file's header says of a channel."""
-
-    step: Step | None = None
-    rpm: float | None = None
-    unit: str | None = None
-    either_hz: tuple[float, ...] = ()
-    """Rates that differ, or the two readings of `12,000 Hz`. Whatever rate is used must be one of them."""
-
-
 def words(*labels: str | None) -> str:
     """In lower case, with spaces for digits, underscores and the joints of camelCase, but for `mSec`."""
     joined = re.sub(r"[_\d]", " ", " ".join(filter(None, labels)))
     return re.sub(r"(?<=[a-z])(?<!\b[mun])(?=[A-Z][a-z])", " ", joined).casefold().strip()
+
+
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 def unit_in(name: str) -> str | None:
@@ -121,10 +111,8 @@ def is_a_spectrum(because: str) -> InvalidInput:
 
 def check_one_tag(name: str, cells: Iterable[object]) -> None:
     """Historians can export several sensors in one column, which would pass for one signal."""
-    if (
-        TAG.fullmatch(words(name))
-        and len(tags := sorted({str(each)[:40] for each in cells} - {"", "None"})) > 1
-    ):
+    tags = sorted({str(each)[:40] for each in cells} - {"", "None"})
+    if len(tags) > 1 and TAG.fullmatch(words(name)):
         raise bad_file(
             f"Column {name[:80]!r} shows that the rows are of several sensors, such as {tags[0]!r} and "
             f"{tags[1]!r}. Export one column for each sensor."

@@ -1,6 +1,7 @@
 """From a chosen channel to a recording: its samples checked, its rate settled and its speed found."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,109 +10,129 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bearingdx.core.errors import InvalidInput
-from bearingdx.core.recording import MAX_RPM, MAX_SAMPLE_RATE_HZ, Recording, Signal, as_signal
-from bearingdx.readers import names
-from bearingdx.readers.channels import HEAD_POINTS, Channel, Column
+from bearingdx.core.recording import MAX_RPM, Recording, Signal, as_signal
+from bearingdx.readers import names, timing
+from bearingdx.readers.channels import Channel
+from bearingdx.readers.columns import HEAD_POINTS, Column, Loaded, Stated
 from bearingdx.readers.limits import bad_file
-from bearingdx.readers.timing import Clock, Step, agree, check_counter
+from bearingdx.readers.rates import Step, agree, settled_hz
 from bearingdx.signal.speed import rpm_from_pulses
 
 Values = Callable[[Column], NDArray[Any]]
 
+_SPECTRUM, _DECIBELS = re.compile(r"\b(spe[ck]trum|fft|psd)\b|/ ?hz\b"), re.compile(r"(?<![^\W_])dB")
 _PROFILE_POINTS = 4096
-_UNITS = {1.0: "seconds", 1e-3: "ms", 1e-6: "µs", 1e-9: "ns"}
 
 
 def recording_of(
     channel: Channel,
-    segment: int | None,
-    whole: Values,
-    stated: names.Stated,
+    loaded: Mapping[Column, Loaded],
+    stated: Stated,
     declared_hz: float | None,
-    given_rpm: float | None,
+    rpm: float | None,
 ) -> Recording:
-    check_axis(channel)
-    rows = _rows(channel, segment, whole)
+    rows = slice(None)
 
     def values(column: Column) -> NDArray[Any]:
-        return whole(column)[rows] if column.points == channel.signal.points else whole(column)
+        if isinstance(whole := loaded[column], InvalidInput):
+            raise InvalidInput(str(whole), **vars(whole))  # Several channels may share the column.
+        return whole[rows] if column.points == channel.signal.points else whole
 
+    channel.check_axis()
+    rows = _segment(channel, values, stated)
     signal = np.require(as_signal(values(channel.signal)), requirements=["C", "W", "E"])
-    if not channel.timed:
-        _check_is_waveform(channel, signal, stated)
-    for counter in channel.counters:
-        check_counter(counter.name, values(counter), values(channel.clock) if channel.clock else np.empty(0))
+    unit = str(channel.signal.unit or stated.unit or "").strip()
+    if not (channel.axis and channel.roles[channel.axis] == "time"):
+        _check_is_waveform(signal, channel.name[:80], unit, stated)
     rate_hz = _rate_hz(channel, values, stated, declared_hz)
-    rpm, profile = _speed(channel, values, stated, given_rpm, rate_hz)
-    name = f"{channel.name} (segment {segment})" if segment else channel.name
-    unit = str(channel.signal.unit or stated.unit or "").strip() or None
-    return Recording(signal, rate_hz, rpm, name, unit, rpm_profile=profile)
+    rpm, profile = _speed(channel, values, stated, rpm, rate_hz)
+    name = f"{channel.name} (segment {channel.segment})" if channel.segment else channel.name
+    return Recording(signal, rate_hz, rpm, name, unit or None, rpm_profile=profile)
 
 
-def check_axis(channel: Channel) -> None:
-    if axis := channel.other_axis:
-        raise names.not_in_time(
-            f"{axis.name} ({axis.unit})" if (axis.unit or "") not in axis.name else axis.name
-        )
-
-
-def _rows(channel: Channel, segment: int | None, whole: Values) -> slice:
-    """Blocks in which the time starts again are not joined, since time may lie between them."""
-    points = len(whole(channel.signal))
-    blocks = [slice(0, points)]
-    if channel.clock and points:
-        if len(stamps := whole(channel.clock)) < points:
+def _segment(channel: Channel, values: Values, stated: Stated) -> slice:
+    """Stretches are not joined where time lies between them, or may."""
+    points, breaks = len(values(channel.signal)), list(stated.pauses)
+    if channel.axis and points:
+        if len(stamps := values(channel.axis)) < points:
             raise bad_file(f"The times end at sample {len(stamps):,}, before the signal does.")
-        blocks = Clock(stamps[:points]).blocks()
-    if (segment or 0) > len(blocks) or (not segment and len(blocks) > 1):
-        listed = ", ".join(f"'{channel.name[:80]} (segment {n + 1})'" for n in range(min(len(blocks), 3)))
+        breaks = timing.restarts(stamps[:points]) or breaks
+    number, ends = channel.segment or 1, [0, *breaks, points]
+    if number > len(breaks) + 1 or (breaks and not channel.segment):
+        found = f"has {len(breaks) + 1} segments" if breaks else "has one segment"
+        found += f": its time starts again or jumps at sample {breaks[0]:,}" if breaks else ""
+        listed = [f"'{channel.name[:80]} (segment {each})'" for each in range(1, len(ends))[:3]]
+        more = ", ..." * (len(breaks) > 2)
         raise InvalidInput(
-            f"The file has {len(blocks)} segments: its time starts again with each. "
-            f"Give one as channel: {listed}{', ...' * (len(blocks) > 3)}.",
-            field="channel",
+            f"The file {found}. Give one as channel: {', '.join(listed)}{more}.", field="channel"
         )
-    return blocks[(segment or 1) - 1]
+    return slice(ends[number - 1], ends[number])
 
 
-def _check_is_waveform(channel: Channel, signal: Signal, stated: names.Stated) -> None:
-    """Acceleration swings about its mean. A spectrum lies on a floor at zero, with peaks far above it."""
-    label = f"{channel.name[:80]} {channel.signal.unit or stated.unit or ''}".strip()
-    if not stated.step and (names.SPECTRUM.search(names.words(label)) or names.DECIBELS.search(label)):
+def _check_is_waveform(signal: Signal, name: str, unit: str, stated: Stated) -> None:
+    """Acceleration swings about a steady mean. A spectrum lies on a floor, with peaks far above it."""
+    label = f"{name} {unit}".strip()
+    if not stated.step and (_SPECTRUM.search(names.words(label)) or _DECIBELS.search(label)):
         raise names.is_a_spectrum(f"the channel is {label[:120]!r}")
-    if len(signal) >= HEAD_POINTS and signal[:HEAD_POINTS].min() >= 0 and signal.min() >= 0:
-        some = signal[:: len(signal) // 2**16 + 1]
+    some = signal[:: len(signal) // 2**16 + 1]
+    if len(signal) < HEAD_POINTS or (some == some.round()).all():  # A converter's counts have any offset.
+        return
+    if signal[:HEAD_POINTS].min() >= 0 and signal.min() >= 0:
         low, middle, high = np.quantile(some, (0.01, 0.5, 0.99))
-        if low < middle / 2 and high - middle > 4 * (middle - low) and (some != some.round()).any():
+        if low < middle / 2 and high - middle > 4 * (middle - low):
             raise names.is_a_spectrum("its values are all positive and mostly near zero, as amplitudes are")
+    if not (unit or stated.step) and _are_decibels(some):
+        raise bad_file(
+            "The file seems to hold a spectrum, as its values look like levels in dB. Export the time "
+            "waveform. If this is one, give it a time column, or a unit in its heading."
+        )
 
 
-def _rate_hz(
-    channel: Channel, values: Values, stated: names.Stated, declared_hz: float | None
-) -> float | None:
-    """The file's own rate, or else the declared one. All that are given must agree."""
-    header = Step.of_rate("its rate column", float(channel.rate.head[0])) if channel.rate else stated.step
-    timing = None
-    if column := channel.clock:
-        origin = f"time column {column.name[:80]!r}" if column.name else "time column"
-        timing = Clock(
-            values(column), names.tick_s(column.unit, column.own_name.rpartition(".")[2]), origin
-        ).step()
-        if timing and not channel.timed and names.words(column.name) not in ("", "x"):
-            timing = replace(timing, may_count=True)
-    header_hz = header.rate_hz(declared_hz) if header else None
-    timed_hz = timing.rate_hz(header_hz or declared_hz) if timing else None
-    if declared_hz and timing and not (header_hz or timed_hz or timing.may_count or channel.timed):
-        raise bad_file(
-            f"The file's axis rises by {timing.ticks:g} a row, which fits no unit of time at "
-            f"{declared_hz:g} Hz. If it is a spectrum, export the time waveform. If not, head it 'Time (ms)'."
+def _are_decibels(values: Signal) -> bool:
+    """Levels lie far from zero, further than gravity puts a waveform, and scatter by a few dB about a floor.
+
+    The floor of a machine's spectrum wanders: by over 11 dB in each of 205 public recordings. That of
+    white noise is flat, but its scatter is log-Rayleigh: 5.57 dB, with a skewness of -1.14.
+    """
+    if not 20 < abs(values.mean()) < 200:
+        return False
+    bands = values[: len(values) // 32 * 32].reshape(32, -1)
+    floor = np.median(bands, axis=1, keepdims=True)
+    scatter = bands - floor - np.mean(bands - floor)
+    spread = float(scatter.std())
+    wanders = spread > 0.5 and np.ptp(floor) > max(10, 1.5 * spread)
+    return bool(wanders or (5 < spread < 7 and np.mean(scatter**3) < -0.7 * spread**3))
+
+
+def _rate_hz(channel: Channel, values: Values, stated: Stated, declared_hz: float | None) -> float | None:
+    """The rate, once the counters and the times show that no sample was lost."""
+    axis, rate = channel.axis, channel.nearest("rate")
+    stamps = values(axis) if axis else np.empty(0)
+    for counter in channel.all("counter"):
+        timing.check_counter(counter.name, values(counter))
+        timing.check_packets(counter.name, values(counter))
+        timing.check_turns(counter.name, values(counter), stamps, is_known=False)
+    header = Step.of_rate("its rate column", float(rate.head[0])) if rate else stated.step
+    clock = None
+    if axis:
+        tick_s = names.tick_s(axis.unit, axis.own_name.rpartition(".")[2])
+        clock = timing.step_of(
+            stamps, tick_s, f"time column {axis.name[:80]!r}" if axis.name else "time column"
         )
-    if header_hz and timed_hz and not agree(header_hz, timed_hz):
-        raise bad_file(
-            f"The file states a rate of {header_hz:g} Hz, but its time column runs at {timed_hz:g} Hz. "
-            "Correct or remove whichever is wrong."
-        )
-    step, file_hz = (header, header_hz) if header_hz else (timing, timed_hz)
-    rate_hz = _reconciled(step, file_hz, declared_hz) if step and file_hz else declared_hz
+    if axis and clock and channel.roles[axis] == "ramp":
+        if names.words(axis.name) not in ("", "x"):
+            clock = replace(clock, may_count=True)
+        elif declared_hz and not (header or clock.may_count or clock.rate_hz(declared_hz)):
+            raise bad_file(
+                f"The file's axis rises by {clock.ticks:g} a row, which fits no unit of time at this rate. "
+                "If it is a spectrum, export the time waveform. If not, head it 'Time (ms)'."
+            )
+    rate_hz = settled_hz(header, clock, declared_hz)
+    # Whole ticks that never add up to a second are the fraction of a split clock, even if they never wrap.
+    is_fraction = bool(clock and rate_hz and clock.may_count and stamps.max() < clock.ticks * rate_hz)
+    for field in channel.all("field"):
+        timing.check_counter(field.name, values(field))
+        timing.check_turns(field.name, values(field), stamps, is_known=is_fraction)
     if rate_hz and stated.either_hz and not any(agree(rate_hz, hz) for hz in stated.either_hz):
         raise InvalidInput(
             f"The file's header states a rate of {' or '.join(f'{hz:g}' for hz in stated.either_hz)} Hz, but "
@@ -122,43 +143,19 @@ def _rate_hz(
     return rate_hz
 
 
-def _reconciled(step: Step, file_hz: float, declared_hz: float | None) -> float:
-    if declared_hz and abs(1 / file_hz - 1 / declared_hz) < step.rounding_s:
-        return declared_hz
-    if file_hz <= MAX_SAMPLE_RATE_HZ and (declared_hz is None or agree(declared_hz, file_hz)):
-        return file_hz
-    rate = f"{float(f'{file_hz / 1e6:.6g}'):,.10g} MHz" if file_hz >= 1e6 else f"{file_hz:g} Hz"
-    found = f"file's own rate is {rate}, from {step.origin}"
-    found += "" if step.tick_s else ", whose unit is unknown and was read as seconds"
-    if declared_hz is None:
-        limit = f"The limit is {MAX_SAMPLE_RATE_HZ / 1e6:g} MHz"
-        raise bad_file(f"The {found}. {limit}: check the unit of time, or record more slowly.")
-    remedy = "Correct sample_rate_hz, or leave it out to use the file's."
-    for tick_s, unit in _UNITS.items():
-        if step.tick_s in _UNITS and agree(declared_hz, 1 / (step.ticks * tick_s)):
-            given = _UNITS[step.tick_s]
-            remedy = f"Its unit is given as {given}, but {unit} would fit. Correct whichever is wrong."
-    raise InvalidInput(
-        f"sample_rate_hz is {declared_hz:g}, but the {found}. {remedy}",
-        field="sample_rate_hz",
-        got=declared_hz,
-        expected=f"{file_hz:g}",
-    )
-
-
 def _speed(
-    channel: Channel, values: Values, stated: names.Stated, given_rpm: float | None, rate_hz: float | None
+    channel: Channel, values: Values, stated: Stated, given_rpm: float | None, rate_hz: float | None
 ) -> tuple[float | None, Signal | None]:
     """The rpm, and its course. A tachometer's comes last, since it may give more than one pulse a turn."""
     course: NDArray[Any] = np.empty(0)
-    if speed := channel.speed:
+    if speed := channel.nearest("speed"):
         course = speed.head[:1]
         with suppress(InvalidInput):  # A logger may write the speed less often than it samples.
             course = values(speed)
         course = course * (60.0 if (speed.unit or "").lower() == "hz" else 1.0)
-    elif channel.tachometer and rate_hz:
+    elif (tachometer := channel.nearest("tachometer")) and rate_hz:
         with suppress(InvalidInput):
-            pulses = as_signal(values(channel.tachometer))
+            pulses = as_signal(values(tachometer))
             if np.ptp(pulses) > np.abs(pulses).max() / 4:
                 course = course if (counted := rpm_from_pulses(pulses, rate_hz)) is None else counted
     course = np.abs(course[:: len(course) // _PROFILE_POINTS + 1])

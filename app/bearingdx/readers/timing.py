@@ -1,7 +1,6 @@
-"""The sample rate, from time stamps or a header, and the checks that no sample was lost."""
+"""Whether samples were taken evenly and none was lost, by a clock, a counter or the starts of segments."""
 
-from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -9,106 +8,29 @@ from numpy.typing import NDArray
 
 from bearingdx.core.errors import InvalidInput
 from bearingdx.readers.limits import bad_file
+from bearingdx.readers.rates import DAY_S, RATE_TOLERANCE, Step
 
-RATE_TOLERANCE = 0.005
-DAY_S = 86_400.0
-
-_TICKS_S = (1.0, 1e-3, 1e-6, 1e-9, DAY_S)
-_SLOWEST_UNITLESS_HZ = 60
-"""Stamps with no unit that give less than this as seconds are as likely to be milliseconds."""
-_DAYS_TO_1970, _MOST_DAYS = 25_569, 800_000
-"""A spreadsheet counts days from 1900, and MATLAB from the year 0."""
-_LOGGING_STEPS_S = (0.1, 0.125, 0.2, 0.25, 0.5, 1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900)
-"""Written in days and taken for seconds, these would give rates that no one samples at, such as 86.4 kHz."""
 _PERIODS = np.r_[
     2.0 ** np.arange(4, 49), 10.0 ** np.arange(13), np.outer((60, 3600, 43_200, DAY_S), (1, 1e3)).flat
 ]
 """Where clocks wrap: a full register, or a second, a minute, an hour, half a day or a day."""
-_SHORT_LOG = 100
 _CATCH_UP = 16
 """A late stamp is jitter if the clock is back on time within this many."""
 _STUDIED = 100_000
+_REMEDY = "Send one unbroken stretch."
 
 
-@dataclass(frozen=True)
-class Step:
-    """The time from one sample to the next: so many `ticks` of `tick_s` seconds, or of an unstated length."""
-
-    origin: str
-    """Where the file gives it, for messages."""
-    ticks: float
-    tick_s: float | None = None
-    rounding_s: float = 0.0
-    """How far off it may be, for having been written with few digits."""
-    doubt: float = 0.0
-    """Its relative error, within which a whole rate is taken to be meant."""
-    start: float = 0.0
-    """The first stamp, whose size shows Unix time or a count of days."""
-    may_count: bool = False
-    """Whether the ticks may be something other than time, such as packets."""
-
-    @classmethod
-    def of_rate(cls, origin: str, rate_hz: float | None) -> "Step | None":
-        return cls(origin, 1 / rate_hz, 1.0) if rate_hz else None
-
-    @classmethod
-    def of_increment(
-        cls, key: str, ticks: float, tick_s: float | None, points: int, rounding_s: float = 0
-    ) -> "Step":
-        """LabVIEW and others write a step of 1 where they know none. Only in a short log is it a second."""
-        if ticks == 1 and tick_s == 1 and points > _SHORT_LOG:
-            tick_s = None
-        return cls(f"its {key}", ticks, tick_s, rounding_s, may_count=True)
-
-    def rate_hz(self, hint_hz: float | None = None) -> float | None:
-        """None where the unit cannot be told, and for the zero or NaN that formats write for no step."""
-        if not 0 < self.ticks < np.inf or not (tick_s := self.tick_s or self._likely_tick_s(hint_hz)):
-            return None
-        rate_hz = float(f"{1 / (self.ticks * tick_s):.12g}")
-        whole_hz = float(round(rate_hz))
-        return whole_hz if abs(whole_hz - rate_hz) <= min(self.doubt + 1e-9, 1e-3) * rate_hz else rate_hz
-
-    def _likely_tick_s(self, hint_hz: float | None) -> float | None:
-        """The unit that fits the hint. If none does, the hint gives way only to what must be seconds."""
-        for tick_s in _TICKS_S:
-            if hint_hz and agree(hint_hz, 1 / (self.ticks * tick_s)):
-                return tick_s
-        if hint_hz and self.may_count:
-            return None
-        for tick_s in _TICKS_S[1:4]:
-            if 1e9 < self.start * tick_s < 4e9:  # Unix time in this century
-                return tick_s
-        logged = self.start < _MOST_DAYS and any(agree(self.ticks * DAY_S, each) for each in _LOGGING_STEPS_S)
-        if self.start > _DAYS_TO_1970 and (self.ticks < 1e-6 or logged):
-            return DAY_S
-        return 1.0 if self.ticks * _SLOWEST_UNITLESS_HZ < 1 else None
+def is_ramp(values: NDArray[Any]) -> bool:
+    """Rising in a straight line, as a row counter or an unnamed time column does and a slow tone does not."""
+    steps = np.diff(values)
+    if len(values) < 16 or not (steps >= 0).all() or (steps > 0).sum() < 12:
+        return False
+    return bool(np.abs(values - np.linspace(values[0], values[-1], len(values))).max() <= 3 * steps.max())
 
 
-@dataclass(frozen=True, eq=False)
-class Clock:
-    """A time for each sample, (points,), in ticks of `tick_s` seconds, or of an unstated length."""
-
-    stamps: NDArray[Any]
-    tick_s: float | None = None
-    origin: str = "time column"
-
-    def step(self) -> Step | None:
-        """The mean step, or None if the stamps do not show it. Refuses gaps, but not jitter or rounding."""
-        if (measured := _step(unwrapped(self.stamps), self.origin)) is None:
-            return None
-        head = self.stamps[:_STUDIED].astype(np.float64)
-        whole = bool((head == head.round()).all())
-        return Step(f"its {self.origin}", measured[0], self.tick_s, 0, measured[1], head[0], whole)
-
-    def blocks(self) -> list[slice]:
-        """The stretches between the places where the time starts again from its first value."""
-        stamps = unwrapped(self.stamps)
-        again = np.flatnonzero((stamps[1:] <= stamps[0]) & (stamps[:-1] > stamps[: _CATCH_UP + 1].max()))
-        return [slice(*ends) for ends in pairwise([0, *(again + 1).tolist(), len(stamps)])]
-
-
-def agree(rate_hz: float, file_rate_hz: float) -> bool:
-    return abs(rate_hz - file_rate_hz) <= RATE_TOLERANCE * file_rate_hz * (1 + 1e-9)
+def seconds(times: NDArray[Any]) -> NDArray[Any]:
+    """NumPy's dates as seconds from the first. Numbers stay as they are."""
+    return np.asarray((times - times[:1]) / np.timedelta64(1, "s")) if times.dtype.kind == "M" else times
 
 
 def unwrapped(stamps: NDArray[Any]) -> NDArray[Any]:
@@ -130,41 +52,66 @@ def unwrapped(stamps: NDArray[Any]) -> NDArray[Any]:
     return added
 
 
-def check_counter(name: str, counts: NDArray[Any], stamps: NDArray[Any]) -> None:
-    """It may wrap round. One that counts packets or seconds also stays the same for many samples.
+def restarts(stamps: NDArray[Any]) -> list[int]:
+    """The samples at which the time starts again from its first value."""
+    stamps = unwrapped(stamps)
+    again = (stamps[1:] <= stamps[0]) & (stamps[:-1] > stamps[: _CATCH_UP + 1].max())
+    return list(map(int, np.flatnonzero(again) + 1))
 
-    One that moves whenever the `stamps` wrap counts their turns, so it may move at no other time.
-    """
-    if len(counts) < 2:
-        return
+
+def follows_on(elapsed_s: float, points: int, step_s: float, rounding_s: float = 0) -> bool:
+    """Whether a segment that starts `elapsed_s` after one of so many points takes up where that left off."""
+    lasts_s = points * step_s
+    allowed_s = step_s + min(RATE_TOLERANCE * lasts_s, 100 * step_s) + points * rounding_s
+    return abs(elapsed_s - lasts_s) <= allowed_s
+
+
+def check_counter(name: str, counts: NDArray[Any]) -> None:
+    """It moves by one stride a sample, or by one now and then, as for packets. It may wrap round."""
     counts = counts.astype(np.float64, copy=False)
-    steps = np.diff(counts)
-    odd = np.flatnonzero((steps != 1) & ((steps != 0) | (np.median(steps[:_STUDIED]) == 1)))
-    wraps = (counts[odd] == counts.max()) & (counts[odd + 1] == counts.min()) & (counts[odd + 1] <= 1)
+    first = (steps := np.diff(counts))[:_STUDIED]
+    each_sample = len(first) > 0 and np.median(first) >= 1
+    stride = first[first >= 1].min() if each_sample else 1
+    odd = np.flatnonzero((np.abs(steps - stride) > stride / 2) & ((steps != 0) | each_sample))
+    wraps = (counts[odd] == counts.max()) & (counts[odd + 1] == counts.min()) & (counts[odd + 1] <= stride)
     # One turn alone does not show the period, so it must be a usual one: of bits, decimals or the calendar.
-    period = np.ptp(counts) + 1
+    period = np.ptp(counts) + stride
     is_round = period % 10 == 0 and period == float(f"{period:.3g}")
-    usual = wraps.sum() > 1 or period in _PERIODS or is_round or period in (12, 24, 28, 29, 31)
-    odd, turns = odd[~(wraps & usual)], np.flatnonzero(np.diff(stamps[: len(counts)].astype(np.float64)) < 0)
-    if not len(odd) and np.count_nonzero(steps) <= 2 * len(turns) and steps[turns].all():
-        odd = np.setdiff1d(np.flatnonzero(steps), turns)
-    for at in odd[:1]:
-        raise bad_file(
-            f"The counter {name[:80]!r} skips from {counts[at]:.0f} to {counts[at + 1]:.0f} at sample "
-            f"{at + 1:,}, so samples were lost or repeated. Send one unbroken stretch."
-        )
+    is_usual = wraps.sum() > 1 or period in _PERIODS or is_round or period in (12, 24, 28, 29, 31)
+    _check_no_skip(name, counts, odd[~(wraps & is_usual)])
 
 
-def _step(stamps: NDArray[Any], origin: str) -> tuple[float, float] | None:
-    """Ticks a sample, and the relative doubt in that."""
-    finite = np.isfinite(stamps)
-    if not finite.all():
+def check_packets(name: str, counts: NDArray[Any]) -> None:
+    """Where most packets are full, all must be, unless the rate is no whole number of samples a packet."""
+    starts = np.flatnonzero(counts[1:] != counts[:-1]) + 1
+    full = (sizes := np.diff(starts)).max(initial=0)
+    short = np.flatnonzero(sizes < full - (np.count_nonzero(sizes == full - 1) > 2))
+    if len(short) and 2 * np.count_nonzero(sizes == full) > len(sizes):
+        at = short[0]
+        raise _lost(name, f"has a packet of {sizes[at]:,} samples, not {full:,}, at sample {starts[at]:,}")
+
+
+def check_turns(name: str, counts: NDArray[Any], stamps: NDArray[Any], *, is_known: bool) -> None:
+    """A counter of the times that `stamps` wrap, known as one or seen to be one, moves at no other time."""
+    moves = np.flatnonzero(counts[1:] != counts[:-1])
+    turns = np.flatnonzero(stamps[1:] < stamps[:-1])
+    if is_known or (len(moves) <= 2 * len(turns) and np.isin(turns, moves).all()):
+        _check_no_skip(name, counts, np.setdiff1d(moves, turns))
+
+
+def step_of(stamps: NDArray[Any], tick_s: float | None = None, origin: str = "time column") -> Step | None:
+    """The mean step of a time for each sample, or None if they do not show it.
+
+    Refuses gaps, but not jitter or rounding.
+    """
+    times = unwrapped(stamps)
+    if not (finite := np.isfinite(times)).all():
         raise _uneven(origin, f"has no time for sample {finite.argmin():,} (counted from 0)")
-    times = stamps.astype(np.float64, copy=False)
+    kept_as, times = times.dtype, times.astype(np.float64, copy=False)
     # Coarse stamps repeat. Only a sample at which the stamp changes has a known time.
-    changes = times[1:] != times[:-1]
     rows: range | NDArray[np.int32]
-    if changes.all():
+    counts: NDArray[np.int32]
+    if (changes := times[1:] != times[:-1]).all():
         rows, counts = range(len(times)), np.broadcast_to(np.int32(1), changes.shape)
     else:
         rows = np.flatnonzero(changes).astype(np.int32) + 1
@@ -178,26 +125,22 @@ def _step(stamps: NDArray[Any], origin: str) -> tuple[float, float] | None:
         raise _uneven(origin, "does not run forwards")
     late = steps - usual * counts[some]
     # Jitter makes steps short as well as long, and gaps only long, so the short ones measure it.
-    jitter, resolution = -float(np.quantile(late, 0.1)), _resolution(times, stamps.dtype)
+    jitter, resolution = -float(np.quantile(late, 0.1)), _resolution(times, kept_as)
     allowed = max(0.6 * usual + max(min(resolution, usual), resolution / 2), 5.5 * jitter)
     ordinary = np.abs(late) <= allowed
     usual = float(steps[ordinary].sum() / counts[some][ordinary].sum())
 
-    def excess(start: int, stop: int) -> NDArray[np.float64]:
+    def excess(start: int, stop: int) -> Any:
         """Of each step over the usual. In stretches, or it would take as much memory as the times do."""
         return np.diff(times[start : stop + 1]) - usual * counts[start:stop]
 
     starts = range(0, len(counts), _STUDIED)
     odd = (each + np.flatnonzero(np.abs(excess(each, each + _STUDIED)) > allowed) for each in starts)
     for at in map(int, islice(chain.from_iterable(odd), _STUDIED)):
-        lost = float(excess(max(at - _CATCH_UP, 0), at + _CATCH_UP).sum())
-        if abs(lost) > allowed:
+        if abs(lost := float(excess(max(at - _CATCH_UP, 0), at + _CATCH_UP).sum())) > allowed:
+            gap = f"has a gap of about {excess(at, at + 1)[0] / usual:,.0f} samples: it jumps"
             jump = f"from {times[at]:.10g} to {times[at + 1]:.10g} at sample {rows[at + 1]:,}"
-            if lost < 0:
-                raise _uneven(origin, f"steps back, {jump}")
-            raise _uneven(
-                origin, f"has a gap of about {excess(at, at + 1)[0] / usual:,.0f} samples: it jumps {jump}"
-            )
+            raise _uneven(origin, f"{gap if lost > 0 else 'steps back,'} {jump}")
 
     every = max(len(rows) // _STUDIED, 1)
     positions = np.arange(0, len(rows), every) if isinstance(rows, range) else rows[::every]
@@ -206,7 +149,9 @@ def _step(stamps: NDArray[Any], origin: str) -> tuple[float, float] | None:
     stray = float(np.abs(elapsed - start - step * positions).max())
     if step <= 0 or stray > max(2 * allowed, RATE_TOLERANCE * elapsed[-1]):
         raise _uneven(origin, "is not evenly spaced: it has gaps, or its rate changes")
-    return float(f"{step:.12g}"), 2 * stray / abs(float(elapsed[-1]))
+    doubt = 2 * stray / abs(float(elapsed[-1]))
+    whole = bool((times[:_STUDIED] == times[:_STUDIED].round()).all())
+    return Step(f"its {origin}", float(f"{step:.12g}"), tick_s, 0, doubt, float(stamps[0]), whole)
 
 
 def _resolution(times: NDArray[np.float64], kept_as: np.dtype[Any]) -> float:
@@ -220,7 +165,14 @@ def _resolution(times: NDArray[np.float64], kept_as: np.dtype[Any]) -> float:
     return spacing
 
 
+def _check_no_skip(name: str, counts: NDArray[Any], skips: NDArray[np.intp]) -> None:
+    for at in skips[:1]:
+        raise _lost(name, f"skips from {counts[at]:.0f} to {counts[at + 1]:.0f} at sample {at + 1:,}")
+
+
+def _lost(name: str, fault: str) -> InvalidInput:
+    return bad_file(f"The counter {name[:80]!r} {fault}, so samples were lost or repeated. {_REMEDY}")
+
+
 def _uneven(origin: str, fault: str) -> InvalidInput:
-    return InvalidInput(
-        f"The {origin} {fault}. Send one unbroken stretch.", field="file", expected="evenly spaced times"
-    )
+    return InvalidInput(f"The {origin} {fault}. {_REMEDY}", field="file", expected="evenly spaced times")

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
+import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from bearingdx.readers.arrays import check_shape, fields_of, setting_of, table_of
-from bearingdx.readers.channels import Table
+from bearingdx.core.recording import check_length
+from bearingdx.readers.columns import Table
+from bearingdx.readers.formats.arrays import fields_of, setting_of, table_of
 from bearingdx.readers.limits import MAX_NESTING, MAX_VARIABLES, bad_file, check_limit, check_unpacked
 
 _NUMERIC = {"double", "single", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))}
@@ -18,8 +20,6 @@ _LONGEST_TEXT = 256
 
 
 def read(file: BinaryIO) -> Table:
-    import h5py
-
     matlab = file.read(6) == b"MATLAB"
     arrays: dict[str, NDArray[Any]] = {}
     with h5py.File(file, "r") as root:
@@ -30,7 +30,7 @@ def read(file: BinaryIO) -> Table:
                 with suppress(OSError, TypeError):  # h5py cannot read every type of attribute.
                     arrays[f"{name}.{key}".lstrip(".")] = setting_of(node.attrs[key])
             if has_values:
-                check_shape(node.shape)
+                check_length(max(node.shape, default=0))
                 # HDF5 unpacks whole chunks, which may be far larger than the array.
                 total += max(node.size, math.prod(node.chunks or ())) * max(node.dtype.itemsize, 4)
                 datasets[name] = node
@@ -42,8 +42,6 @@ def read(file: BinaryIO) -> Table:
 
 def _walk(name: str, node: Any, depth: int) -> Iterator[tuple[str, Any, bool]]:
     """Every node under its MATLAB name, and whether it holds numbers. Links are not followed."""
-    import h5py
-
     check_limit(depth, MAX_NESTING, "levels of nesting")
     yield name, node, False
     if _matlab_class(node) not in _READABLE or {"MATLAB_empty", "MATLAB_sparse"} & set(node.attrs):
@@ -62,7 +60,11 @@ def _walk(name: str, node: Any, depth: int) -> Iterator[tuple[str, Any, bool]]:
             for number, reference in enumerate(np.ravel(node[()]), 1):
                 inner = f"{name}{{{number}}}" if in_cell else f"{owner}({number}).{field}"
                 yield from _walk(inner, node.file[reference], depth + 1)
-        elif node.dtype.kind in "iuf" or node.dtype.names or (_is_text(node) and node.size == 1):
+        elif (
+            node.dtype.kind in "iuf"
+            or node.dtype.names
+            or (h5py.check_string_dtype(node.dtype) and node.size == 1)
+        ):
             yield name, node, True
 
 
@@ -70,20 +72,13 @@ def _load(dataset: Any, matlab: bool) -> NDArray[Any]:
     if _matlab_class(dataset) == "char":
         codes = np.ravel(dataset[()])[:_LONGEST_TEXT]
         return np.array(codes.astype("<u2").tobytes().decode("utf-16-le", "replace"))
-    if _is_text(dataset):
+    if h5py.check_string_dtype(dataset.dtype):
         return setting_of(dataset[()])
     array = np.asarray(dataset[()])
     if "scale_factor" in dataset.attrs and not array.dtype.names:  # counts, by the CF conventions
-        array = array * np.float32(dataset.attrs["scale_factor"]) + np.float32(
-            dataset.attrs.get("add_offset", 0)
-        )
+        scale, offset = dataset.attrs["scale_factor"], dataset.attrs.get("add_offset", 0)
+        array = array * np.float32(scale) + np.float32(offset)
     return array.T if matlab else array
-
-
-def _is_text(dataset: Any) -> bool:
-    import h5py
-
-    return h5py.check_string_dtype(dataset.dtype) is not None
 
 
 def _matlab_class(node: Any) -> str:

@@ -7,9 +7,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.io import loadmat, whosmat
 
-from bearingdx.readers.arrays import check_shape, table_of
-from bearingdx.readers.channels import Table
+from bearingdx.core.recording import check_length
+from bearingdx.readers.columns import Table
+from bearingdx.readers.formats.arrays import table_of
 from bearingdx.readers.limits import MAX_NESTING, MAX_VARIABLES, bad_file, check_limit, check_unpacked
 
 _HEADER_BYTES = 128
@@ -17,11 +19,9 @@ _COMPRESSED, _OBJECT = 15, 17
 
 
 def read_level_4(file: BinaryIO) -> Table:
-    from scipy.io import whosmat
-
     check_unpacked(file.seek(0, 2))
     for _, shape, _ in whosmat(file):
-        check_shape(shape)
+        check_length(max(shape))
     return _table(file, has_objects=False)
 
 
@@ -31,8 +31,6 @@ def read_level_5(file: BinaryIO) -> Table:
 
 def _table(file: BinaryIO, has_objects: bool) -> Table:
     """For the child process alone: SciPy trusts the file, and damage can crash it."""
-    from scipy.io import loadmat
-
     file.seek(0)
     arrays: dict[str, NDArray[Any]] = {}
     for name, value in loadmat(file).items():
@@ -62,7 +60,7 @@ def _check_sizes(file: BinaryIO) -> bool:
         size, flags, *shape = struct.unpack_from(f"{order}4xI8xI12x2I", head)
         classes.append(flags & 0xFF)
         check_limit(len(classes), MAX_VARIABLES, "variables")
-        check_shape(shape if classes[-1] != _OBJECT else ())
+        check_length(0 if classes[-1] == _OBJECT else max(shape))
         total += size
     check_unpacked(total)
     return _OBJECT in classes

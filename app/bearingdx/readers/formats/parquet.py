@@ -4,19 +4,20 @@ import json
 from typing import Any, BinaryIO
 
 import numpy as np
+import pandas  # noqa: F401  # PyArrow would import it anew in each child.
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import parquet
 
 from bearingdx.core.recording import check_length
 from bearingdx.readers import names
-from bearingdx.readers.arrays import setting_of, table_of
-from bearingdx.readers.channels import HEAD_POINTS, Table
+from bearingdx.readers.columns import HEAD_POINTS, Table
+from bearingdx.readers.formats.arrays import setting_of, table_of
 from bearingdx.readers.limits import MAX_CHANNELS, check_limit, check_unpacked
 from bearingdx.readers.text import stamps, tables
 
 
 def read(file: BinaryIO) -> Table:
-    from pyarrow import parquet
-
     stored = parquet.ParquetFile(file, pre_buffer=False)
     about = stored.metadata
     check_length(about.num_rows)
@@ -39,8 +40,6 @@ def read(file: BinaryIO) -> Table:
 
 def _values(name: str, column: Any) -> NDArray[Any]:
     """Numbers, with NaN for a missing one, or dates. Empty for a column of any other kind."""
-    import pyarrow as pa
-
     kind = column.type
     if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         check_limit(len(column), MAX_CHANNELS, "channels")  # Each row holds a waveform.
@@ -49,9 +48,8 @@ def _values(name: str, column: Any) -> NDArray[Any]:
         first, distinct = str(column[:1].to_pylist()[0] if len(column) else ""), column.unique()[:HEAD_POINTS]
         names.check_one_tag(name, distinct.to_pylist())
         if len(distinct) > 1 and tables.NUMBER.fullmatch(first):  # Historians keep every value as text.
-            return tables.numbers(
-                map(str, column.to_pylist()), tables.decimal_mark(list(map(str, distinct))) or "."
-            )
+            decimal = tables.decimal_mark(map(str, distinct)) or "."
+            return tables.numbers(map(str, column.to_pylist()), decimal)
         if not (":" in first and stamps.STAMP.fullmatch(first)):
             return np.empty(0)
         times_s = stamps.seconds_of_day(column.cast(pa.binary()).fill_null(b"").to_numpy())

@@ -1,9 +1,10 @@
-"""Universal File Format: the time records among its data sets 58 and 58b."""
+"""Universal File Format: the time records among its data sets 58 and 58b.
+
+A record is a line with its type, eleven lines of header in fixed columns, and its values. pyuff is not used:
+it makes a Python object of each value, takes only a path, and passes over a last record that ends oddly.
+"""
 
 import re
-import tempfile
-from functools import cache, partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,76 +12,82 @@ from numpy.typing import NDArray
 
 from bearingdx.core.recording import check_length
 from bearingdx.readers import names
-from bearingdx.readers.channels import Column, Table
+from bearingdx.readers.columns import Column, Stated, Table
 from bearingdx.readers.limits import MAX_CHANNELS, bad_file, check_limit, check_unpacked
+from bearingdx.readers.rates import Step
 from bearingdx.readers.text.tables import decoded
-from bearingdx.readers.timing import Step
 
 _GENERAL, _TIME_RESPONSE = 0, 1
-_AXES = {0: None, 17: "time", 18: "frequency", 19: "rpm", 20: "order"}
-_REAL = (2, 4)
-_HEADER = re.compile(rb"    -1 *[\r\n]+    58(?:[^\r\n]*(?:\r\n|\r|\n)){12}")
+_SINGLE, _DOUBLE = 2, 4
+_AXES = {17: "time", 18: "frequency", 19: "rpm", 20: "order"}
+_DELIMITER = re.compile(rb"    -1 *(?:\r\n|\r|\n|\Z)")
+_HEADER = re.compile(rb"(?:[^\r\n]*+(?:\r\n|\r|\n)){12}")
+
+
+class _Record:
+    def __init__(self, data_set: bytes) -> None:
+        if not (header := _HEADER.match(data_set)):
+            raise EOFError
+        lines = re.split(r"\r\n|\r|\n", decoded(header[0]))
+        self.body, self.name = data_set[header.end() :], lines[1].strip() or "NONE"
+        self.binary = lines[0][6:7].lower() == "b"
+        self.byte_order = "<" if lines[0][7:13].strip() == "1" else ">"
+        self.function, self.axis_type = int(lines[6][:5]), int(lines[8][:10])
+        self.precision, self.points, self.even = (int(lines[7][at : at + 10]) for at in (0, 10, 20))
+        self.increment = float(lines[7][43:56].strip() or 0)
+        labels = (lines[8][25:46], lines[8][46:67], lines[9][46:67])
+        self.axis, self.axis_unit, self.unit = (each.strip().removeprefix("NONE") for each in labels)
+
+    def is_waveform(self) -> bool:
+        in_time = self.function == _TIME_RESPONSE or (self.function == _GENERAL and self.axis_type in (0, 17))
+        return in_time and self.precision in (_SINGLE, _DOUBLE)
 
 
 def read(file: BinaryIO) -> Table:
-    """For the child process alone, whose temporary folder is removed after it."""
-    import pyuff
-
-    uff = pyuff.UFF(str(_tidied(file)))
-    numbers = np.flatnonzero(np.asarray(uff.get_set_types()) == 58).tolist()
-    check_limit(len(numbers), MAX_CHANNELS, "channels")
-    headers = {number: uff.read_sets(number, header_only=True) for number in numbers}
-    records = {number: header for number, header in headers.items() if _is_time_record(header)}
-    if headers and not records:
-        first = headers[numbers[0]]
-        raise bad_file(
-            f"The file holds a spectrum or another derived function ({first['id1']!r}, function type "
-            f"{first['func_type']}), not a time waveform. Export the time waveform."
-        )
-    record_of = cache(uff.read_sets)
-
-    def load(number: int, key: str, _exact: bool) -> NDArray[Any]:
-        check_length(points := records[number]["num_pts"])
-        values: NDArray[Any] = record_of(number)[key][:points]
-        if len(values) < points:
-            raise ValueError(f"it states {points:,} samples but holds {len(values):,}")
-        return values
-
-    columns = []
-    for number, header in records.items():
-        column = partial(Column, head=np.empty(0), points=header["num_pts"], group=str(number))
-        if not header["abscissa_spacing"]:
-            tick = _label(header, "abscissa_axis_units_lab") or "s"
-            columns.append(column("abscissa", load=partial(load, number, "x"), unit=tick, is_clock=True))
-        unit = _label(header, "ordinate_axis_units_lab")
-        columns.append(column(header["id1"] or "NONE", load=partial(load, number, "data"), unit=unit))
-
-    def stated(column: Column) -> names.Stated:
-        header = records[int(column.group)]
-        axis = _label(header, "abscissa_axis_units_lab") or _AXES.get(header["abscissa_spec_data_type"])
-        tick_s = names.axis_tick_s(axis or _label(header, "abscissa_axis_lab"))
-        step = Step.of_increment("abscissa", header["abscissa_inc"], tick_s, header["num_pts"])
-        return names.Stated(step if header["abscissa_spacing"] else None)
-
-    return Table(columns, stated)
-
-
-def _tidied(file: BinaryIO) -> Path:
-    """A copy for pyuff, which takes only a path and UTF-8, and passes over a last record that ends oddly."""
     check_unpacked(file.seek(0, 2))
     file.seek(0)
-    content = file.read().rstrip(b" \t\r\n\0\x1a")
-    if not content.endswith(b"    -1"):
+    *data_sets, rest = _DELIMITER.split(file.read().rstrip(b" \t\r\n\0\x1a"))
+    if rest:
         raise EOFError
-    path = Path(tempfile.gettempdir(), "tidied.uff")
-    path.write_bytes(_HEADER.sub(lambda header: decoded(header[0]).encode(), content))
-    return path
+    data_sets = [each for each in data_sets if re.match(rb" {4}58[bB \r\n]", each)]
+    check_limit(len(data_sets), MAX_CHANNELS, "channels")
+    records, columns = list(map(_Record, data_sets)), []
+    for number, record in enumerate(filter(_Record.is_waveform, records)):
+        if not record.even:
+            tick = record.axis_unit or "s"
+            columns.append(Column("abscissa", record, unit=tick, group=str(number), is_clock=True))
+        columns.append(Column(record.name, record, unit=record.unit, group=str(number)))
+    if records and not columns:
+        raise bad_file(
+            f"The file holds a spectrum or another derived function ({records[0].name!r}, function type "
+            f"{records[0].function}), not a time waveform. Export the time waveform."
+        )
+    return Table(columns, lambda wanted: map(_values, wanted), _stated)
 
 
-def _label(header: dict[str, Any], key: str) -> str | None:
-    return None if header[key] in ("", "NONE") else str(header[key])
+def _values(column: Column) -> NDArray[Any]:
+    """Where the abscissa is uneven, each value comes after its time."""
+    record: _Record = column.source
+    check_length(record.points)
+    is_double = record.precision == _DOUBLE
+    if record.binary:
+        time = value = f"{record.byte_order}f{8 if is_double else 4}"
+    else:
+        time, value = "S13", "S20" if is_double else "S13"
+    sample = np.dtype([("value", value)] if record.even else [("time", time), ("value", value)])
+    if record.binary:
+        samples = np.frombuffer(record.body, sample, len(record.body) // sample.itemsize)
+    else:  # A line has as many as fit in 80 characters, or fewer.
+        samples = np.array(record.body.splitlines(), f"S{80 - 80 % sample.itemsize}").view(sample)
+        samples = samples[samples["value"] != b""]
+    if len(samples) < record.points:
+        raise ValueError(f"it states {record.points:,} samples but holds {len(samples):,}")
+    return samples["time" if column.is_clock else "value"][: record.points].astype(np.float64)
 
 
-def _is_time_record(header: dict[str, Any]) -> bool:
-    in_time = header["func_type"] == _GENERAL and header["abscissa_spec_data_type"] in (0, 17)
-    return (in_time or header["func_type"] == _TIME_RESPONSE) and header["ord_data_type"] in _REAL
+def _stated(column: Column) -> Stated:
+    record: _Record = column.source
+    tick_s = names.axis_tick_s(record.axis_unit or _AXES.get(record.axis_type) or record.axis)
+    return Stated(
+        Step.of_increment("abscissa", record.increment, tick_s, record.points) if record.even else None
+    )

@@ -3,17 +3,15 @@
 import io
 import re
 import struct
-from collections.abc import Mapping
-from functools import partial
 from typing import BinaryIO
 
 import numpy as np
+import soundfile
 
 from bearingdx.core.recording import Signal, check_length
-from bearingdx.readers.channels import Column, Table
+from bearingdx.readers.columns import Column, Stated, Table, Wanted
 from bearingdx.readers.limits import MAX_CHANNELS, MAX_VARIABLES, bad_file, check_limit, check_unpacked
-from bearingdx.readers.names import Stated
-from bearingdx.readers.timing import Step
+from bearingdx.readers.rates import Step
 
 _BLOCK_VALUES = 2**20
 _TRAILER_BYTES = 1024
@@ -22,8 +20,6 @@ _PLACEHOLDERS = (range(2**31 - 2**17, 2**31 + 1), range(2**32 - 2**17, 2**32))
 
 
 def read(file: BinaryIO) -> Table:
-    import soundfile
-
     file = _finished(file)
     file.seek(0)
     try:
@@ -32,22 +28,18 @@ def read(file: BinaryIO) -> Table:
         raise ValueError(error.error_string) from error  # its full text has the file's path on the server
     check_length(about.frames)
     check_limit(about.channels, MAX_CHANNELS, "channels")
-    signals: dict[int, Signal] = {}
 
-    def preload(wanted: Mapping[Column, bool]) -> None:
+    def load(wanted: Wanted) -> Signal:
         check_unpacked(4 * about.frames * len(wanted))
-        numbers, parts = [int(column.name) for column in wanted], [np.empty((len(wanted), 0), np.float32)]
+        numbers, parts = [column.source for column in wanted], [np.empty((len(wanted), 0), np.float32)]
         file.seek(0)
         with soundfile.SoundFile(file) as sound:
             while len(block := sound.read(_BLOCK_VALUES // about.channels, "float32", always_2d=True)):
                 parts.append(block.T[numbers])
-        signals.update(zip(numbers, np.concatenate(parts, axis=1), strict=True))
+        return np.concatenate(parts, axis=1)
 
-    def load(number: int, _exact: bool) -> Signal:
-        return signals[number]
-
-    columns = [Column(str(number), np.empty(0), partial(load, number)) for number in range(about.channels)]
-    return Table(columns, lambda _: Stated(Step.of_rate("its header", about.samplerate)), preload)
+    columns = [Column(str(number), number) for number in range(about.channels)]
+    return Table(columns, load, lambda _: Stated(Step.of_rate("its header", about.samplerate)))
 
 
 def _finished(file: BinaryIO) -> BinaryIO:

@@ -1,72 +1,49 @@
-"""CSV and other delimited text. `layout` finds the table; pandas' C parser reads it, a piece at a time."""
+"""CSV and other delimited text. `layout` finds the table; pandas' C parser reads it, a block at a time."""
 
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import MAX_POINTS, check_length
 from bearingdx.readers import names
-from bearingdx.readers.channels import HEAD_POINTS, Column, Table
+from bearingdx.readers.columns import HEAD_POINTS, Column, Loaded, Table, Wanted
 from bearingdx.readers.limits import MAX_CHANNELS, bad_file, check_limit, check_unpacked
 from bearingdx.readers.text import stamps, tables
-from bearingdx.readers.text.layout import NOT_FINITE, Field, Layout, find_layout
-
-if TYPE_CHECKING:
-    import pandas as pd
+from bearingdx.readers.text.layout import NOT_FINITE, Layout, find_layout
 
 _FOOTER_LINES = 20
-_MARKUP = {
-    "JSON": re.compile(
-        r'\s*(\w+ ?= ?)?(\{\s*["\x27]|\[\s*([\[{]|("[^"\n]*"|[-+.\w]+)\s*,|[-+.\d]+(e[-+]?\d+)?[\s\]]))'
-    ),
-    "XML or HTML": re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE),
-}
+_JSON = r'\s*(\w+ ?= ?)?(\{\s*["\x27]|\[\s*([\[{]|("[^"\n]*"|[-+.\w]+)\s*,|[-+.\d]+(e[-+]?\d+)?[\s\]]))'
+_MARKUP = {"JSON": _JSON, "XML or HTML": r"(?i)\s*<(\?xml|!doctype|html|table)"}
+_COMMENT = re.compile(r"(?m)^#(?![A-Z/0]+[!?]?(?:\W|$)).*")
+"""But not a spreadsheet's `#N/A` or `#DIV/0!`."""
 
-
-@dataclass
-class _Cells:
-    """One column's numbers, with NaN for each cell that is none."""
-
-    values: NDArray[Any]
-    hole: tuple[int, object] | None = None
-    """The line and the cell of the first NaN."""
-    words: int = 0
-    """How many of those cells hold text. One that says NaN counts as too many."""
+_Holes = list[tuple[Any, str]]
+"""The lines and texts of cells that hold no number: a column's first, and then enough of those not empty."""
 
 
 def read(file: BinaryIO) -> Table:
     lines = _first_lines(file)
-    if upright := _one_row_as_column(file, lines):
-        file, lines = upright, _first_lines(upright)
+    filled = [line for line in lines if line.strip()]
+    separator = next((mark for mark in "\t;, " if len(filled) == 1 and filled[0].count(mark) >= 64), None)
+    if separator:
+        lines = _first_lines(file := _row_as_column(file, separator))
+    check_limit(max(map(len, lines)), tables.MAX_LINE_CHARACTERS, "characters in one line")
     layout = find_layout(lines)
-    parsed: dict[Field, _Cells] = {}
-
-    def load(field: Field, _exact: bool) -> NDArray[Any]:
-        return _unbroken(field, parsed[field], layout)
-
-    fields = {
-        Column(each.name, each.head, partial(load, each), each.unit, is_clock=each.is_stamp): each
-        for each in layout.fields
-    }
-
-    def preload(wanted: Mapping[Column, bool]) -> None:
-        parsed.update(_parse(file, layout, {fields[column]: exact for column, exact in wanted.items()}))
-
-    return Table(list(fields), lambda _: names.stated_in(layout.preamble), preload)
+    return Table(layout.columns, partial(_load, file, layout), lambda _: names.stated_in(layout.preamble))
 
 
 def _first_lines(file: BinaryIO) -> list[str]:
     with tables.open_text(file) as text:
         head = text.read(tables.HEAD_BYTES)
-    for kind in (kind for kind, start in _MARKUP.items() if start.match(head)):
+    for kind in (kind for kind, start in _MARKUP.items() if re.match(start, head)):
         raise bad_file(
             f"The file is {kind}, which is not read as a file. Save it as CSV, or post the samples in a body "
             'such as {"signal": [0.12, -0.07]}.'
@@ -77,13 +54,8 @@ def _first_lines(file: BinaryIO) -> list[str]:
     return lines[: tables.MAX_HEADER_LINES + HEAD_POINTS]
 
 
-def _one_row_as_column(file: BinaryIO, lines: list[str]) -> BinaryIO | None:
-    """A signal saved as one long row, as MATLAB saves a row vector, turned on its end."""
-    filled = [line for line in lines if line.strip()]
-    separator = next((mark for mark in "\t;, " if filled and filled[0].count(mark) >= 64), None)
-    if separator is None or len(filled) > 1:
-        check_limit(max(map(len, lines)), tables.MAX_LINE_CHARACTERS, "characters in one line")
-        return None
+def _row_as_column(file: BinaryIO, separator: str) -> BinaryIO:
+    """For a signal saved as one long row, as MATLAB saves a row vector."""
     check_unpacked(file.seek(0, 2))
     with tables.open_text(file) as text:
         row, _, more_rows = text.read().strip().partition("\n")
@@ -92,67 +64,35 @@ def _one_row_as_column(file: BinaryIO, lines: list[str]) -> BinaryIO | None:
     return io.BytesIO(row.replace(separator, "\n").encode())
 
 
-def _parse(file: BinaryIO, layout: Layout, wanted: Mapping[Field, bool]) -> dict[Field, _Cells]:
-    """The wanted columns, in one pass. A footer starts where the times or counts end."""
-    rows = 0
+def _load(file: BinaryIO, layout: Layout, wanted: Wanted) -> list[Loaded]:
+    holes: dict[Column, _Holes] = {column: [] for column in wanted}
     tags: dict[int, Counter[object]] = {at: Counter() for at in layout.tags}
     with tables.open_text(file) as text:
-        most_rows = _count_lines(text, layout)
+        rows, most_rows = 0, _count_lines(text, layout)
         check_unpacked(most_rows * sum(8 if exact else 4 for exact in wanted.values()))
-        parsed = {
-            f: _Cells(np.empty(most_rows, float if exact else np.float32)) for f, exact in wanted.items()
-        }
-        for piece in (
-            _pieces(text, layout, [each.position for each in wanted if each.is_stamp]) if wanted else ()
-        ):
-            for field, column in parsed.items():
-                cells = piece[field.position]
-                numbers = stamps.seconds_of_day(cells) if field.is_stamp else _numbers(cells, layout.decimal)
-                column.values[rows : rows + len(piece)] = numbers
+        values = {column: np.empty(most_rows, float if wanted[column] else np.float32) for column in wanted}
+        for block in _blocks(text, layout, [column.source for column in wanted if column.is_clock]):
+            for column in wanted:
+                numbers = _numbers(cells := block[column.source], column, layout.decimal)
+                values[column][rows : rows + len(block)] = numbers
                 if len(bad := cells[~np.isfinite(numbers)]):
-                    column.hole = column.hole or (int(bad.index[0]), bad.iloc[0])
-                    for cell in bad.dropna()[: _FOOTER_LINES + 1]:
-                        column.words += 1 + _FOOTER_LINES * bool(NOT_FINITE.fullmatch(str(cell).strip()))
-            rows += len(piece)
+                    noted = pd.concat([bad[:1], bad[1:].dropna()[: _FOOTER_LINES + 1]])
+                    holes[column] += [(line, _text(cell)) for line, cell in noted.items()]
             for at, counts in tags.items():
-                counts.update(piece[at].value_counts().nlargest(MAX_CHANNELS).to_dict())
+                counts.update(block[at].value_counts().nlargest(MAX_CHANNELS).to_dict())
+            rows += len(block)
     for at, counts in tags.items():
         names.check_one_tag(layout.tags[at], (tag for tag, count in counts.items() if count > _FOOTER_LINES))
-    for axis in (parsed[field] for field, exact in wanted.items() if exact):
-        tail = np.isfinite(axis.values[:rows][-_FOOTER_LINES - 1 :][::-1])
-        rows -= int(tail.argmax())
-    for column in parsed.values():
-        column.values = column.values[:rows]
-    return parsed
-
-
-def _unbroken(field: Field, column: _Cells, layout: Layout) -> NDArray[Any]:
-    """A column may end early, or in a few words. A hole within it is an error."""
-    if column.hole is None or (finite := np.isfinite(column.values)).all():
-        return column.values
-    end, (line, cell) = int(finite.argmin()), column.hole
-    if not finite[end:].any() and column.words <= _FOOTER_LINES:
-        return column.values[:end]
-    cell = stamps.text_of(cell) if isinstance(cell, bytes) else cell
-    came = "an empty cell" if cell != cell or cell == "" else repr(str(cell)[:40])
-    needed = (
-        "a time" if field.is_stamp else f"a finite number{' with a decimal comma' * (layout.decimal == ',')}"
-    )
-    where = repr(field.name[:80]) if field.name else field.position + 1
-    raise InvalidInput(
-        f"Line {line:,} has {came} where column {where} needs {needed}.",
-        field="file",
-        got=came,
-        expected=needed,
-    )
+    for axis in (column for column, exact in wanted.items() if exact):  # A footer starts where an axis ends.
+        rows -= int(np.isfinite(values[axis][:rows][-_FOOTER_LINES - 1 :][::-1]).argmax())
+    return [_unbroken(column, values[column][:rows], holes[column], layout.decimal) for column in wanted]
 
 
 def _count_lines(text: TextIO, layout: Layout) -> int:
     """Counting lines is far quicker than parsing them, so a file past the limit is refused on that."""
     lines = 0
     while piece := text.read(tables.BLOCK_CHARACTERS):
-        ends = tables.line_ends(piece)
-        lines += ends
+        lines += (ends := tables.line_ends(piece))
         if lines > MAX_POINTS + layout.skipped + _FOOTER_LINES:
             check_length(lines)
         check_limit(len(piece) // (ends + 1), tables.MAX_LINE_CHARACTERS, "characters in one line")
@@ -160,26 +100,18 @@ def _count_lines(text: TextIO, layout: Layout) -> int:
     return lines + 1
 
 
-def _pieces(text: TextIO, layout: Layout, stamped: list[int]) -> Iterator["pd.DataFrame"]:
-    """The table's rows that are not empty or comments, indexed by their line in the file.
-
-    The columns at `stamped` are left as bytes.
-    """
-    import pandas as pd
-
+def _blocks(text: TextIO, layout: Layout, stamped: list[int]) -> Iterator[pd.DataFrame]:
+    """The rows that are not empty or comments, indexed by their line. Columns at `stamped` stay bytes."""
     for _ in range(layout.skipped):
         text.readline()
     line = layout.skipped + 1
-    # Each piece starts with a full row of our own. pandas would take a first row that is too long as an
+    # Each block starts with a full row of our own. pandas would take a first row that is too long as an
     # index, or cut it short, where it must refuse it.
-    ruler = layout.separator.join(map(str, range(layout.width + 1))) + "\n"
-    for block in tables.blocks(text):
-        rows = tables.line_ends(block)
-        if "#" in block:
-            block = re.sub(r"(?m)^#(?![A-Z/0]+[!?]?(?:\W|$)).*", "", block)
+    ruler = layout.separator.join(map(str, range(layout.width + 1))) + "\n\n"
+    for lines in tables.blocks(text):
         try:
-            piece = pd.read_csv(
-                io.BytesIO((ruler + "\n" + block).encode()),
+            block = pd.read_csv(
+                io.BytesIO((ruler + (_COMMENT.sub("", lines) if "#" in lines else lines)).encode()),
                 sep=r"\s+" if layout.separator == " " else layout.separator,
                 decimal=layout.decimal,
                 dtype={str(at): stamps.CELL for at in stamped} or None,
@@ -192,22 +124,43 @@ def _pieces(text: TextIO, layout: Layout, stamped: list[int]) -> Iterator["pd.Da
         except pd.errors.ParserError as error:
             found = re.search(r"fields in line (\d+)", str(error))
             raise _too_wide(layout, line + int(found[1]) - 3) if found else error from None
-        piece.columns = pd.RangeIndex(layout.width + 1)
-        piece.index = pd.RangeIndex(line - 1, line - 1 + len(piece))
-        if (beyond := piece[layout.width].first_valid_index()) is not None:
+        block.columns = pd.RangeIndex(layout.width + 1)
+        block.index = pd.RangeIndex(line - 1, line - 1 + len(block))
+        if (beyond := block[layout.width].first_valid_index()) is not None:
             raise _too_wide(layout, int(str(beyond)))
-        present = piece.notna().to_numpy().copy(order="F")
+        present = block.notna().to_numpy().copy(order="F")
         for at in stamped:
-            present[:, at] = np.asarray(piece[at], stamps.CELL) != b""
+            present[:, at] = np.asarray(block[at], stamps.CELL) != b""
         filled = present.any(axis=1)
-        yield piece[1:] if filled[1:].all() else piece[filled]
-        line += rows
+        yield block[1:] if filled[1:].all() else block[filled]
+        line += tables.line_ends(lines)
 
 
-def _numbers(cells: "pd.Series[Any]", decimal: str) -> NDArray[np.float64]:
+def _numbers(cells: "pd.Series[Any]", column: Column, decimal: str) -> NDArray[np.float64]:
+    if column.is_clock:
+        return stamps.seconds_of_day(cells)
+    return cells.to_numpy(float) if cells.dtype.kind in "iuf" else tables.numbers(map(str, cells), decimal)
+
+
+def _text(cell: object) -> str:
     return (
-        cells.to_numpy(np.float64) if cells.dtype.kind in "iuf" else tables.numbers(map(str, cells), decimal)
+        cell.decode(errors="ignore") if isinstance(cell, bytes) else "" if cell != cell else str(cell).strip()
     )
+
+
+def _unbroken(column: Column, values: NDArray[Any], holes: _Holes, decimal: str) -> Loaded:
+    """A column may end early, or in a few words. A hole within it is an error, and so is any `NaN`."""
+    if not holes or (finite := np.isfinite(values)).all():
+        return values
+    end, words = int(finite.argmin()), [cell for _, cell in holes if cell]
+    if not finite[end:].any() and len(words) <= _FOOTER_LINES and not any(map(NOT_FINITE.fullmatch, words)):
+        return values[:end]
+    line, cell = holes[0]
+    came = repr(cell[:40]) if cell else "an empty cell"
+    needed = "a time" if column.is_clock else f"a finite number{' with a decimal comma' * (decimal == ',')}"
+    where = repr(column.name[:80]) if column.name else column.source + 1
+    message = f"Line {line:,} has {came} where column {where} needs {needed}."
+    return InvalidInput(message, field="file", got=came, expected=needed)
 
 
 def _too_wide(layout: Layout, line: int) -> InvalidInput:

@@ -8,23 +8,14 @@ from itertools import zip_longest
 from statistics import median_low
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bearingdx.core.errors import InvalidInput
 from bearingdx.readers import names
-from bearingdx.readers.channels import HEAD_POINTS
+from bearingdx.readers.columns import HEAD_POINTS, Column
 from bearingdx.readers.limits import MAX_CHANNELS, bad_file, check_limit
-from bearingdx.readers.roles import is_ramp
+from bearingdx.readers.text import tables
 from bearingdx.readers.text.stamps import STAMP, UNMARKED, seconds_of_day
-from bearingdx.readers.text.tables import (
-    GROUPED,
-    NUMBER,
-    SEPARATORS,
-    decimal_mark,
-    numbers,
-    plain_number,
-    split,
-)
+from bearingdx.readers.text.tables import split
+from bearingdx.readers.timing import is_ramp
 
 NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity|∞|n/?a|null|none|#[\w/]+[!?]?)", re.IGNORECASE)
 
@@ -37,26 +28,16 @@ _NAMES_ROW = re.compile(r"(legend|(channel )?names?|labels?):?", re.IGNORECASE)
 _UNITS_ROW = re.compile(r"(y[ _]|vertical |engineering )?units?:?", re.IGNORECASE)
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
-    """A column of numbers, or of time stamps. `head` has its first values: of stamps, in seconds."""
-
-    position: int
-    name: str
-    unit: str | None
-    head: NDArray[np.float64]
-    is_stamp: bool
-
-
 @dataclass(frozen=True)
 class Layout:
-    """The rows start after `skipped` lines and have up to `width` cells. `fields` leaves out text."""
+    """The rows start after `skipped` lines and have up to `width` cells. `columns` leaves out text."""
 
     separator: str
     decimal: str
     skipped: int
     width: int
-    fields: list[Field]
+    columns: list[Column]
+    """The source of each is its position."""
     preamble: list[str]
     tags: dict[int, str]
     """The positions and names of the text columns that say which sensor a row is of."""
@@ -69,7 +50,7 @@ def find_layout(lines: list[str]) -> Layout:
     shape = _table_shape([split(line, separator) for line in studied])
     skipped = next((at for at, line in enumerate(lines) if _fits(split(line, separator), shape)), None)
     if skipped is None:
-        raise InvalidInput(_NO_ROWS, field="file")
+        raise bad_file(_NO_ROWS)
     last_two = [split(line, separator) for line in lines[:skipped][-2:]]
     if len(last_two) == 2 and _is_spoilt(last_two[0], last_two[1], shape):
         skipped -= 1
@@ -78,30 +59,25 @@ def find_layout(lines: list[str]) -> Layout:
         skipped, rows = skipped + 1, rows[1:]
     rows = [row + [""] * (len(shape) - len(row)) for row in rows if _fits(row, shape)]
 
-    above = [split(line.lstrip("#% "), separator) for line in _unbroken(lines[:skipped], separator)]
-    headings, units, settings = _headings([row for row in above if any(row)], shape)
+    above = tables.rows((line.lstrip("#% ") for line in lines[:skipped]), separator)
+    headings, units, settings = _headings([[c.replace("\n", " ") for c in row] for _, row in above], shape)
     cells = [[row[at] for row in rows[:HEAD_POINTS]] for at in range(len(shape))]
     numeric = {at: list(filter(_looks_numeric, cells[at])) for at in _where(shape, "n")}
     decimal = _decimal(list(numeric.values()), separator)
-    fields, tags = [], {}
+    columns, tags = [], {}
     for at, name in enumerate(headings[: len(shape)]):
         if at in numeric:
-            fields.append(
-                Field(at, name, units[at] or names.unit_in(name), numbers(numeric[at], decimal), False)
+            columns.append(
+                Column(name, at, tables.numbers(numeric[at], decimal), units[at] or names.unit_in(name))
             )
         elif shape[at] == "s" and (":" in cells[at][0] or UNMARKED.fullmatch(cells[at][0])):
-            fields.append(Field(at, name, "s", seconds_of_day([cell.encode() for cell in cells[at]]), True))
+            columns.append(
+                Column(name, at, seconds_of_day([c.encode() for c in cells[at]]), "s", is_clock=True)
+            )
         elif names.TAG.fullmatch(names.words(name)):
             tags[at] = name
     width = max(len(headings), *map(len, rows))
-    return Layout(separator, decimal, skipped, width, fields, lines[:skipped] + settings, tags)
-
-
-def _unbroken(lines: list[str], separator: str) -> list[str]:
-    """The lines, joined where a quoted cell runs over several, as a spreadsheet's wrapped heading does."""
-    within = f"[^\\n{separator}]"
-    quoted = rf'(?<!{within})"[^"]*"(?!{within})'
-    return re.sub(quoted, lambda cell: cell[0].replace("\n", " "), "\n".join(lines)).split("\n")
+    return Layout(separator, decimal, skipped, width, columns, lines[:skipped] + settings, tags)
 
 
 def _kind(cell: str) -> str:
@@ -116,17 +92,13 @@ def _kind(cell: str) -> str:
 def _kind_of_form(cell: str) -> str:
     if STAMP.fullmatch(cell):
         return "s"
-    is_number = _looks_numeric(cell) and _is_one_number(cell)
+    # `0.5,0.25` is made of the same characters as a number, but is none with either mark.
+    is_number = _looks_numeric(cell) and not all(np.isnan(tables.number(cell, mark)) for mark in ".,")
     return "n" if is_number or NOT_FINITE.fullmatch(cell) else "t"
 
 
 def _looks_numeric(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell) or NUMBER.fullmatch(unicodedata.normalize("NFKC", cell)))
-
-
-def _is_one_number(cell: str) -> bool:
-    """Not so `0.5,0.25`, which is made of the same characters."""
-    return any(re.fullmatch(r"[^.,]*\.?[^.,]*", plain_number(cell, decimal)) for decimal in ".,")
+    return bool(tables.NUMBER.fullmatch(cell) or tables.NUMBER.fullmatch(unicodedata.normalize("NFKC", cell)))
 
 
 def _shape(row: list[str]) -> str:
@@ -167,9 +139,9 @@ def _where(shape: str, kinds: str) -> list[int]:
 def _separator(lines: list[str]) -> str:
     """A tab also stands for no separator, where the rows have one cell."""
     studied = lines[-_STUDIED_ROWS:]
-    shares = {separator: _share_of_values(studied, separator) for separator in SEPARATORS}
+    shares = {separator: _share_of_values(studied, separator) for separator in tables.SEPARATORS}
     if not any(shares.values()):
-        raise InvalidInput(_NO_ROWS, field="file")
+        raise bad_file(_NO_ROWS)
     for separator in "\t;|":
         if shares[separator] and 2 * sum(separator in line.strip() for line in studied) > len(studied):
             return separator
@@ -247,19 +219,14 @@ def _numbers_the_columns(rows: list[list[str]]) -> bool:
 def _headings(above: list[list[str]], shape: str) -> tuple[list[str], list[str], list[str]]:
     """Each column's name and unit, and the settings that stand beside them as `Increment` above `4e-05`."""
     width, places = len(shape.rstrip("t ")), _where(shape, "ns")
-    above = [row for row in above if not re.fullmatch(r"[-=_*+ ]+", "".join(row))]
-    heading, units = (
-        next(
-            (["", *row[1:]] for row in reversed(above) if label.fullmatch(row[0]) and len(row) >= width > 1),
-            [],
-        )
-        for label in (_NAMES_ROW, _UNITS_ROW)
-    )
+    above = [row for row in above if not re.fullmatch(r"[-=_*+ ]*", "".join(row))]
+    labelled = [row for row in reversed(above) if len(row) >= width > 1]
+    heading = next((["", *row[1:]] for row in labelled if _NAMES_ROW.fullmatch(row[0])), [])
+    units = next((["", *row[1:]] for row in labelled if _UNITS_ROW.fullmatch(row[0])), [])
     # Rows of units or of settings, one value a column, may lie between the names and the table.
     while len(above) > 1 and len(above[-2]) >= width:
-        if "Increment" in above[-2][width:] or _is_unit_row(
-            [c for at, c in enumerate(above[-1]) if at in places]
-        ):
+        over_numbers = [cell for at, cell in enumerate(above[-1]) if at in places]
+        if "Increment" in above[-2][width:] or _is_unit_row(over_numbers):
             units = [cell.strip("()[] ") for cell in above[-1]]
         elif width == 1 or set(_shape(above[-1][1:])) != {"n"}:
             break
@@ -269,9 +236,8 @@ def _headings(above: list[list[str]], shape: str) -> tuple[list[str], list[str],
         heading[0] = last[0] if len(last) == 1 else "Time" * bool(names.TIME.search(names.words(*last)))
     elif len(last) >= width and (last[places[-1]] or sum(map(bool, last)) > 1):
         heading = last
-    settings = [
-        ": ".join(pair) for at, pair in enumerate(zip(heading, units, strict=False)) if at not in places
-    ]
+    pairs = enumerate(zip(heading, units, strict=False))
+    settings = [": ".join(pair) for at, pair in pairs if at not in places]
     return heading + [""] * (len(shape) - len(heading)), units + [""] * len(shape), settings
 
 
@@ -281,10 +247,10 @@ def _is_unit_row(row: list[str]) -> bool:
 
 
 def _decimal(columns: list[list[str]], separator: str) -> str:
-    if mark := decimal_mark([cell for cells in columns for cell in cells]):
+    if mark := tables.decimal_mark(cell for cells in columns for cell in cells):
         return mark
     for cells in columns:
-        marked = [found for cell in cells if (found := GROUPED.fullmatch(cell))]
+        marked = [found for cell in cells if (found := tables.GROUPED.fullmatch(cell))]
         if marked and len(marked) < len(cells) and (marked[0][1] == "," or separator == ";"):
             raise bad_file(
                 f"{marked[0][0]!r} may be a fraction or a number of thousands. Save the file with no "

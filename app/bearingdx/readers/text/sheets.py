@@ -1,9 +1,11 @@
-"""Lists that people keep in a spreadsheet and save as CSV: a manifest, a register of assets."""
+"""Lists that people keep in a spreadsheet and save as CSV: a manifest, a register, bearings."""
 
 import csv
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import BinaryIO
 
 from bearingdx.core.errors import InvalidInput
@@ -12,6 +14,8 @@ from bearingdx.readers.text import tables
 
 MAX_SHEET_BYTES = 2**25
 NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "-")
+_WRAPPED_LINES = 20
+"""A header spans as many at most, where headings are wrapped."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,10 @@ class Row:
             return None
         if self.decimal is None and tables.GROUPED.fullmatch(cell):
             problem = "which may be a fraction or a number of thousands. Write it with no thousands separator"
+        elif math.isnan(number := tables.number(cell, self.decimal or ".")):
+            problem = "but must be a number"
         else:
-            try:
-                return float(tables.plain_number(cell, self.decimal or "."))
-            except ValueError:
-                problem = "but must be a number"
+            return number
         raise InvalidInput(f"{column} is {cell[:40]!r}, {problem}.", field=column, got=cell[:40])
 
     def channel(self) -> str | None:
@@ -61,42 +64,35 @@ def read_sheet(
     """
     check_limit(file.seek(0, 2), MAX_SHEET_BYTES, "bytes")
     with tables.open_text(file, MAX_SHEET_BYTES) as text:
-        lines = text.readlines()
+        lines = text.read().split("\n")
     known = {_key(name): column for name, column in ({c: c for c in columns} | dict(aliases or {})).items()}
     skipped, separator, headings = _header(lines, known, required)
-    header = [known.get(_key(heading)) for heading in headings]
-    # An alias gives way to the column's own name.
     keys = list(map(_key, headings))
-    header = [
-        None if c and _key(c) != key and _key(c) in keys else c for c, key in zip(header, keys, strict=True)
-    ]
+    outranked = {key for key, column in known.items() if key != _key(column) and _key(column) in keys}
+    header = [None if key in outranked else known.get(key) for key in keys]  # An alias gives way to the name.
     if twice := [column for column in columns if header.count(column) > 1]:
         raise bad_file(f"It has two columns named {twice[0]}. Remove one.")
 
-    table, too_wide = {}, []
-    reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True, strict=True)
+    table, too_wide, line = {}, [], skipped
+    comment = "# " if len(required) == 1 else "#"  # Where one cell is a whole row, `#3 pump` is a row.
     try:
-        for raw in reader:
-            cells, line = [cell.strip().replace("\xa0", " ") for cell in raw], skipped + reader.line_num
-            is_comment = re.match("# " if len(required) == 1 else "#", "".join(cells[:1])) and not any(
-                cells[1:]
-            )
-            if not any(cells) or cells == headings or is_comment:
+        for number, raw in tables.rows(lines[skipped:], separator, strict=True):
+            cells, line = [cell.replace("\xa0", " ") for cell in raw], skipped + number
+            if not any(cells) or cells == headings or (cells[0].startswith(comment) and not any(cells[1:])):
                 continue
             if any(cells[len(header) :]):
                 too_wide.append(str(line))
-            cells += [""] * len(header)
-            table[line] = {column: cell for column, cell in zip(header, cells, strict=False) if column}
+            table[line] = {
+                column: cell for column, cell in zip_longest(header, cells, fillvalue="") if column
+            }
     except csv.Error as error:
-        raise bad_file(
-            f"It is not sound CSV at line {skipped + reader.line_num}: {error}. Check its quotes."
-        ) from error
+        raise bad_file(f"It is not sound CSV at line {line + 1}: {error}. Check its quotes.") from error
     if too_wide:
         raise bad_file(
             f"There are more cells than the header has on line {', '.join(too_wide[:20])}. "
             f"Put quotes round a value with {separator!r}."
         )
-    decimal = tables.decimal_mark([cells.get(column, "") for cells in table.values() for column in numeric])
+    decimal = tables.decimal_mark(cells.get(column, "") for cells in table.values() for column in numeric)
     ignored = [heading for heading, column in zip(headings, header, strict=True) if heading and not column]
     return Sheet([Row(line, cells, decimal) for line, cells in table.items()], ignored)
 
@@ -104,15 +100,16 @@ def read_sheet(
 def _header(
     lines: list[str], known: Mapping[str, str], required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
-    """The number, separator and cells of the first line that names the most columns."""
+    """The last line, the separator and the cells of the first row that names the most columns."""
     best, most = None, 0
-    for number, line in enumerate(lines[: tables.MAX_HEADER_LINES], 1):
+    head = [line[: tables.MAX_LINE_CHARACTERS] for line in lines[: tables.MAX_HEADER_LINES]]
+    for start in range(len(head)):
         for separator in tables.SEPARATORS:
-            headings = tables.split(line.rstrip("\n")[: tables.MAX_LINE_CHARACTERS], separator)
+            length, headings = next(tables.rows(head[start : start + _WRAPPED_LINES], separator))
             found = {known.get(_key(heading)) for heading in headings}
             is_title = separator == " " and None in found
             if found.issuperset(required) and len(found - {None}) > most and not is_title:
-                best, most = (number, separator, headings), len(found - {None})
+                best, most = (start + length, separator, headings), len(found - {None})
         if best and most > 1:
             break
     if best is None:

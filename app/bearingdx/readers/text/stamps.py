@@ -38,7 +38,8 @@ def seconds_of_day(column: ArrayLike) -> NDArray[np.float64]:
     cells = np.asarray(column, CELL)
     cells = cells.astype(f"S{np.strings.str_len(cells).max(initial=1)}")
     if not cells.tobytes().isascii():
-        cells = np.array([unicodedata.normalize("NFKC", text_of(each)).encode() for each in cells.tolist()])
+        texts = (each.decode(errors="ignore") for each in cells.tolist())
+        cells = np.array([unicodedata.normalize("NFKC", each).encode() for each in texts])
     digits = cells.view(np.uint8).reshape(-1, cells.itemsize) - ord("0")
     forms = np.frombuffer(cells.tobytes().translate(_FORMS), cells.dtype)
     order = forms.argsort(kind="stable")
@@ -49,10 +50,6 @@ def seconds_of_day(column: ArrayLike) -> NDArray[np.float64]:
             rows = order[start:end]
             seconds[rows] = digits[rows][:, list(worth_ns)] @ np.array([*worth_ns.values()], np.int64) / 1e9
     return seconds
-
-
-def text_of(cell: bytes) -> str:
-    return cell.decode(errors="ignore")
 
 
 def _worth_ns(form: bytes) -> dict[int, int]:

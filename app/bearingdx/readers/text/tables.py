@@ -1,7 +1,8 @@
-"""Text tables as people save them: what recordings in CSV and manifests have in common."""
+"""Text tables as people save them. Recordings, manifests, registers and lists of bearings all start here."""
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -29,29 +30,25 @@ GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 
 _WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\t\0\4\0", b"\t\2\6\0", b"\t\4\6\0", b"\t\x08")
 """A zip, an OLE file, or the bare records of Excel 2 to 4, which loggers still write."""
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""By preference. The library ranks them by language, which a table of numbers lacks."""
 _PLAIN = str.maketrans({"\u2212": "-", "'": "", "\u2019": "", " ": ""})
 
 
 @contextmanager
 def open_text(file: BinaryIO, studied_bytes: int = HEAD_BYTES) -> Iterator[TextIO]:
     """The file from its start, as text with plain line ends. The file itself stays open."""
-    from charset_normalizer import from_bytes
-
     file.seek(0)
     if (head := file.read(studied_bytes)).startswith(_WORKBOOKS):
         raise bad_file(WORKBOOK)
-    if file.read(1):
-        head = head.rstrip(bytes(range(128, 256)))  # It may end within a character.
-    matches = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9)
-    # Its ranking is by language, which a table of numbers lacks. What is valid as UTF-8 is UTF-8.
-    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
-    if match is None or "\0" in str(match)[:1024]:
+    encoding = _encoding(head.rstrip(bytes(range(128, 256))) if file.read(1) else head)  # whole characters
+    if encoding is None or "\0" in head[:1024].decode(encoding, "replace"):
         raise bad_file(
             "The file is neither text in UTF-8, UTF-16 or Windows-1252, nor in a format that can be read: "
             "WAV, MAT, HDF5, NPY, NPZ, Parquet, TDMS, UFF 58 or LVM."
         )
     file.seek(0)
-    text = io.TextIOWrapper(file, match.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
+    text = io.TextIOWrapper(file, encoding.replace("utf_8", "utf_8_sig"), errors="replace")
     try:
         yield text
     finally:
@@ -59,11 +56,15 @@ def open_text(file: BinaryIO, studied_bytes: int = HEAD_BYTES) -> Iterator[TextI
 
 
 def decoded(label: bytes) -> str:
-    """A label in a binary file: UTF-8, or Latin-1 from an older writer."""
-    try:
-        return label.decode()
-    except UnicodeDecodeError:
-        return label.decode("latin-1")
+    """Text within a binary file."""
+    return label.decode(_encoding(label) or "utf_8", "replace")
+
+
+def _encoding(content: bytes) -> str | None:
+    from charset_normalizer import from_bytes  # Slow to import, and most binary files hold no text.
+
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=9)
+    return min((each.encoding for each in matches), key=_ENCODINGS.index, default=None)
 
 
 def blocks(text: TextIO) -> Iterator[str]:
@@ -77,31 +78,35 @@ def line_ends(text: str) -> int:
     return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
+def rows(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each row's last line, counted from 1, and its cells, unquoted and stripped. A cell may span lines."""
+    ended = (f"{line.expandtabs(1).strip() if separator == ' ' else line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
+    for cells in reader:
+        yield reader.line_num, [cell.strip() for cell in cells]
+
+
 def split(line: str, separator: str) -> list[str]:
-    """One line's cells, unquoted and stripped."""
-    line = line.replace("\t", " ").strip() if separator == " " else line
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    return next(rows([line], separator))[1]
 
 
-def plain_number(cell: str, decimal: str) -> str:
-    """The cell as Python spells numbers. The other mark is dropped only where it groups thousands."""
+def number(cell: str, decimal: str) -> float:
+    """NaN for a cell that is none. The other mark is dropped only where it groups thousands."""
     group = "." if decimal == "," else ","
     cell = unicodedata.normalize("NFKC", cell).strip().translate(_PLAIN)
     if group in cell and re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?", cell):
         cell = cell.replace(group, "")
-    return cell.replace(decimal, ".")
+    try:
+        return math.nan if "_" in cell else float(cell.replace(decimal, "."))
+    except ValueError:
+        return math.nan
 
 
 def numbers(cells: Iterable[str], decimal: str) -> NDArray[np.float64]:
-    """NaN for a cell that is no number."""
-    import pandas as pd
-
-    plain = np.array([plain_number(cell, decimal) for cell in cells], dtype=object)
-    return np.asarray(pd.to_numeric(plain, errors="coerce"), dtype=np.float64)
+    return np.array([number(cell, decimal) for cell in cells], np.float64)
 
 
-def decimal_mark(cells: list[str]) -> str | None:
+def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that most of the cells show beyond doubt; None if none does."""
     marks = []
     for cell in cells:

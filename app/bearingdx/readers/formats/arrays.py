@@ -4,22 +4,19 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
-from operator import eq
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bearingdx.core.recording import check_length
 from bearingdx.readers import names
-from bearingdx.readers.channels import HEAD_POINTS, Column, Table
+from bearingdx.readers.columns import HEAD_POINTS, Column, Stated, Table
 from bearingdx.readers.limits import MAX_CHANNELS, check_limit
 from bearingdx.readers.text.tables import decoded
+from bearingdx.readers.timing import seconds
 
 _SETTING_POINTS = 16
 """Beside a real signal, a list shorter than this is a setting."""
-_BLOCK_VALUES = 2**20
 _IN_UNIT = r"(?:[ _(\[]*(?:[km]?hz|(?<![a-z])[muµn]?s)[)\]]?)?"
 _NAMES = (
     "name",
@@ -32,7 +29,6 @@ _NAMES = (
     "channels",
     "columns",
 )
-_UNITS = ("unit", "units")
 
 
 @dataclass(frozen=True)
@@ -41,16 +37,11 @@ class OnDisk:
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
-    piece: Callable[[int, int, int], NDArray[Any]]
-    """Of the line with this number along the longer side, the values from a start to a stop."""
+    line: Callable[[int, int, bool], NDArray[Any]]
+    """The line with this number along the longer side, up to a stop, with every digit or as float32."""
 
 
 Arrays = Mapping[str, NDArray[Any] | OnDisk]
-
-
-def check_shape(shape: Sequence[int]) -> None:
-    """Refuse an array whose declared shape is past the limit, before it is unpacked."""
-    check_length(max(shape, default=0))
 
 
 def fields_of(name: str, array: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -80,7 +71,7 @@ def table_of(arrays: Arrays, *, matlab: bool = False) -> Table:
             columns += _columns(name, arrays[name], shapes[name], texts, matlab)
             check_limit(len(columns), 2 * MAX_CHANNELS, "channels")
 
-    def stated(column: Column) -> names.Stated:
+    def stated(column: Column) -> Stated:
         """Settings are read as a text's header lines are. An exponent makes 12.345 unambiguous."""
         nearest = partial(_nearest, settings, channel=column.name, channels=[each.name for each in columns])
         found = [
@@ -90,12 +81,7 @@ def table_of(arrays: Arrays, *, matlab: bool = False) -> Table:
         units = {value for _, value in nearest("units?") if isinstance(value, str)}
         return replace(names.stated_in(lines), unit=units.pop() if len(units) == 1 else None)
 
-    return Table(columns, stated)
-
-
-def seconds(times: NDArray[Any]) -> NDArray[np.float64]:
-    """NumPy's dates or durations, as seconds from the first."""
-    return np.asarray((times - times[:1]) / np.timedelta64(1, "s"))
+    return Table(columns, lambda wanted: [each.source(each.points, wanted[each]) for each in wanted], stated)
 
 
 def _columns(
@@ -105,30 +91,25 @@ def _columns(
     check_limit(count, MAX_CHANNELS, "channels")
     is_clock = array.dtype.kind == "M"
 
-    def values(number: int, stop: int, exact: bool) -> NDArray[Any]:
-        if isinstance(array, np.ndarray):
-            line = (array.reshape(points, count).T if by_column else array.reshape(count, points))[
-                number, :stop
-            ]
-            return seconds(line) if is_clock else line
-        line, block = np.empty(stop, array.dtype if exact else np.float32), _BLOCK_VALUES // count
-        for start in range(0, stop, block):
-            line[start : start + block] = array.piece(number, start, min(start + block, stop))
-        return line
+    def line(number: int, stop: int, exact: bool) -> NDArray[Any]:
+        if isinstance(array, OnDisk):
+            return array.line(number, stop, exact)
+        lines = array.reshape(points, count).T if by_column else array.reshape(count, points)
+        return seconds(lines[number, :stop])
 
     def attribute(keys: Sequence[str]) -> list[str]:
         """The array's own, with a text for each line."""
         found = (texts.get(f"{name.lower()}.{key}", np.empty(0)) for key in keys)
         return next((each.tolist() for each in found if len(each) == count), [""] * count)
 
-    for number, (label, unit) in enumerate(zip(attribute(_NAMES), attribute(_UNITS), strict=True)):
+    group = name if len(shape) > 1 and "." not in name else name.rpartition(".")[0]
+    for number, (label, unit) in enumerate(zip(attribute(_NAMES), attribute(("unit", "units")), strict=True)):
         index = f":,{number + matlab}" if by_column else f"{number + matlab},:"
         title = name if len(shape) == 1 else f"{name}({index})" if matlab else f"{name}[{index}]"
-        head, load = values(number, min(points, HEAD_POINTS), True), partial(values, number, points)
-        group = name if len(shape) > 1 and "." not in name else name.rpartition(".")[0]
         title = f"{title} ({label})" if label and label not in title else title if name else str(number)
         unit = "s" if is_clock else unit or names.unit_in(label or name) or ""
-        yield Column(title, head, load, unit or None, points, group, is_clock)
+        head = line(number, min(points, HEAD_POINTS), True)
+        yield Column(title, partial(line, number), head, unit or None, points, group, is_clock)
 
 
 def _nearest(
@@ -148,6 +129,5 @@ def _nearest(
         if starts.match(channel):
             by_nearness.setdefault(len(owner), set()).add(setting)
         elif found[2] == "." and not any(map(starts.match, channels)):
-            shared = len(list(takewhile(bool, map(eq, f"{owner}.", channel))))
-            by_nearness.setdefault(shared - 1, set()).add(setting)
+            by_nearness.setdefault(names.shared_start(f"{owner}.", channel) - 1, set()).add(setting)
     return by_nearness[max(by_nearness)] if by_nearness else set()
