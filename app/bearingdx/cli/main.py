@@ -11,12 +11,12 @@ from bearingdx.core.errors import BearingdxError
 
 COMMANDS = {
     "train": "bearingdx.cli.train:train",
-    "adapt": "bearingdx.cli.adapt:adapt",
+    "adapt": "bearingdx.cli.train:adapt",
     "diagnose": "bearingdx.cli.diagnose:diagnose",
     "evaluate": "bearingdx.cli.evaluate:evaluate",
-    "compare": "bearingdx.cli.compare:compare",
+    "compare": "bearingdx.cli.evaluate:compare",
     "datasets": "bearingdx.cli.datasets:app",
-    "benchmark": "bearingdx.cli.benchmark:benchmark",
+    "benchmark": "bearingdx.cli.evaluate:benchmark",
     "serve": "bearingdx.cli.serve:serve",
     "worker": "bearingdx.cli.serve:worker",
     "migrate": "bearingdx.cli.serve:migrate",
