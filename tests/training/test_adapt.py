@@ -17,11 +17,13 @@ from bearingdx.core.registry import METHODS
 from bearingdx.core.simulation import STATES, simulate
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.diagnosis.verdict import diagnose
+from bearingdx_training.adaptation.gate import SCORERS, Validator
 from bearingdx_training.adaptation.proposal import Proposal, Trial
 from bearingdx_training.adaptation.pseudo_labels import pseudo_label
 from bearingdx_training.adaptation.task import task_for
 from bearingdx_training.benchmarks.mixes import uploads_of
 from bearingdx_training.model import load
+from bearingdx_training.networks.base import Output
 
 CPU = torch.device("cpu")
 
@@ -142,6 +144,61 @@ def test_the_gate_stops_a_model_that_has_collapsed_to_one_class(bench, monkeypat
     assert "worst class fell" in " ".join(report.gate.reasons)
 
 
+def ringing(recording, **fields):
+    """With a tone at 4.5 kHz, in band 95 of the log spectrum."""
+    tone = 0.3 * recording.signal.std() * np.sin(0.75 * np.pi * np.arange(len(recording.signal)), dtype="f4")
+    return replace(recording, signal=recording.signal + tone, **fields)
+
+
+def misreading(bench, mistakes):
+    """The bench's network, but calling healthy the windows that `mistakes` picks by spectrum and class."""
+    network = load(bench.model, CPU).network
+    sound = network.classify
+
+    def classify(embeddings):
+        features, logits = sound(embeddings)
+        logits[mistakes(embeddings[:, network.pooled :], logits.argmax(1)), 0] = 1e3
+        return Output(features, logits)
+
+    network.classify = classify
+    return network
+
+
+def with_the_tone(spectra, classes):
+    return spectra[:, 95] > spectra[:, 90] + 1
+
+
+def one_in(count):
+    return lambda spectra, classes: torch.arange(len(classes)) % count == 0
+
+
+@pytest.mark.parametrize("scorer", SCORERS)
+def test_each_scorer_stops_a_network_that_the_others_miss(bench, scorer):
+    healthy, inner, *_ = every = uploads_at(1800)
+    never, short = lambda spectra, classes: classes < 0, replace(inner, signal=inner.signal[:2048])
+    uploads, serving, candidate = {
+        "source_recall": (
+            every[1:3],
+            never,
+            lambda spectra, classes: one_in(5)(spectra, classes) & (classes == 3),
+        ),
+        "weakest_class": ([], one_in(3), lambda spectra, classes: classes == 3),
+        "labels_matched": ([*every, ringing(short, label="inner")], never, with_the_tone),
+        "faults_heard": ([ringing(healthy)], never, with_the_tone),
+        "agreement": ([healthy, ringing(inner), *every[2:]], never, with_the_tone),
+    }[scorer]
+    request = AdaptationRequest(rpm=1800)
+    job = task_for(load(bench.model, CPU), bench.source.training, uploads, request)
+    validator = Validator(
+        job.source,
+        job.uploads,
+        task(bench, uploads, source=False).pseudo_labels if uploads else job.pseudo_labels,
+    )
+    proposal = Proposal(Trial("", "", misreading(bench, candidate)), from_baseline=True)
+    (reason,) = validator.judge(proposal, validator.scores(misreading(bench, serving))).reasons
+    assert reason.startswith(SCORERS[scorer].subject)
+
+
 def test_a_far_speed_without_source_recordings_is_not_activated_and_says_how_to_get_them(bench):
     _, report = bench.adapt(uploads_at(1200), source=False, rpm=1200)
     assert not report.gate.passed
@@ -171,6 +228,15 @@ def test_a_label_holds_for_the_uploads_like_it(bench):
     _, report = bench.adapt([first, replace(second, label=None), *uploads_at(1200, ["normal"])], source=False)
     assert (report.labelled_uploads, report.gate.passed) == (1, True)
     assert report.class_mix == {"outer": pytest.approx(2 / 3, abs=1e-3)}
+
+
+@pytest.mark.parametrize("labels", [("normal", "outer"), ("outer", "normal")])
+def test_labels_that_disagree_hold_for_no_other_upload_whatever_their_order(bench, labels):
+    uploads = [
+        replace(simulate("normal", 1800, seed=n), label=each) for n, each in enumerate([*labels, None])
+    ]
+    expected = [STATES.index(each) for each in (*labels, "normal")]
+    assert task(bench, uploads, source=False).pseudo_labels.tolist() == expected
 
 
 def test_as_many_healthy_machines_as_classes_are_not_shared_out_among_the_faults(bench):

@@ -14,7 +14,8 @@ from bearingdx.readers.manifest import read_manifest
 from bearingdx.readers.source import load_source
 from bearingdx.resources import SHIPPED_MODELS
 from bearingdx_training.adapt import adapt
-from bearingdx_training.adaptation.machine import AnotherMachine, check_same_machine
+from bearingdx_training.adaptation.spectra import AnotherMachine, check_same_machine
+from bearingdx_training.adaptation.uploads import gather
 from bearingdx_training.benchmarks.rigs import CWRU_TEN, Transfer
 from bearingdx_training.model import load
 from bearingdx_training.shipped import SHIPPED
@@ -26,6 +27,10 @@ CPU = torch.device("cpu")
 
 def held(recordings, model):
     return list(within_budget(recordings, len(recordings), model.description.framing))
+
+
+def check(model, recordings):
+    check_same_machine(model, gather(held(recordings, model), model.description))
 
 
 @pytest.fixture(scope="module")
@@ -58,13 +63,11 @@ def test_a_shipped_model_refuses_the_other_rigs_in_good_health(name, rig, data):
     rows = [each for each in read_manifest(data / rig / "manifest.csv") if each.part == "none"]
     for condition in {each.condition for each in rows}:
         with pytest.raises(AnotherMachine):
-            check_same_machine(
-                model, held([each.load() for each in rows if each.condition == condition], model)
-            )
+            check(model, [each.load() for each in rows if each.condition == condition])
 
 
 @pytest.mark.parametrize("noise", [0, 1, 2])
 def test_the_shipped_model_accepts_each_class_of_its_own_rig_under_noise(noise, data):
     model = load(SHIPPED_MODELS / "cwru", CPU)
     for each in Transfer(CWRU_TEN, "0hp", "3hp", noise).target_recordings(data, 0).held_out:
-        check_same_machine(model, [each])
+        check(model, [each])

@@ -10,7 +10,7 @@ from bearingdx.core.job_folder import JobFolder, StoredRecordings, within_budget
 from bearingdx.core.recording import Recording
 from bearingdx.core.registry import DEFAULT_METHOD
 from bearingdx_training import runtime
-from bearingdx_training.adaptation.machine import AnotherMachine, check_same_machine
+from bearingdx_training.adaptation.spectra import AnotherMachine
 from bearingdx_training.adaptation.task import task_for
 from bearingdx_training.adaptation.version import make_version
 from bearingdx_training.evaluation.scoring import score
@@ -74,8 +74,7 @@ def adapt(
     device = runtime.start(request.seed, request.device)
     model = load(model_bundle, device)
     serving = load(serving_bundle, device) if serving_bundle else model
-    check_same_machine(model, uploads)
-    task = task_for(model, source, uploads, request, serving.description.speed_ratio)
+    task = task_for(model, source, uploads, request, serving.description.speed_ratio, same_machine=True)
     return make_version(task, method_named(request.method), serving, result, on_progress)
 
 
@@ -87,19 +86,15 @@ def train_on_simulated_faults(
     serving_bundle: Path | None = None,
 ) -> Report:
     """The same with no model and no labelled fault. `uploads` are at their own rate and level."""
-    task, notes = simulated_task(uploads, request, on_progress)
-    serving, ours = serving_bundle and load(serving_bundle, task.model.network.device), task.model.description
-    if not serving or (serving.description.classes, serving.description.framing) != (
-        ours.classes,
-        ours.framing,
-    ):
+    task = simulated_task(uploads, request, on_progress)
+    serving = load(serving_bundle, task.model.network.device) if serving_bundle else None
+    if not task.model.comparable(serving):
         # Only the default method checks itself against its start, so the gate does that for the others.
         serving = None if request.method == DEFAULT_METHOD else task.model
     method = method_named(request.method)
-    report = make_version(
+    return make_version(
         task, method, serving, result, lambda done, stage: on_progress(0.6 + 0.4 * done, stage)
     )
-    return _noted(report, *notes)
 
 
 def _as_the_model_knows(folder: JobFolder, model: Description) -> tuple[list[Recording], list[str]]:

@@ -48,6 +48,16 @@ class Model:
     def healthy(self) -> int | None:
         return healthy_class(self.description.classes)
 
+    def comparable(self, other: "Model | None") -> bool:
+        """Whether `other` reads the same windows, and gives the same classes."""
+        ours, theirs = self.description, other.description if other else None
+        return bool(theirs and (theirs.classes, theirs.framing) == (ours.classes, ours.framing))
+
+    def is_healthy(self, classes: Tensor) -> Tensor:
+        if self.healthy is None:
+            return torch.zeros_like(classes, dtype=torch.bool)
+        return classes == self.healthy
+
 
 def round_for_storage(network: Network) -> None:
     """Round the weight matrices to 16 bits, as a bundle stores them, before anything is measured."""

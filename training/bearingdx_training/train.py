@@ -20,10 +20,10 @@ from bearingdx_training.data.pool import Batch, Pool, Sampler
 from bearingdx_training.evaluation.scoring import score
 from bearingdx_training.loop import Curves, Tick, fit, silent, within
 from bearingdx_training.model import Model, export, round_for_storage, write_description
-from bearingdx_training.networks import network_named
+from bearingdx_training.networks import network_named, window_for
 from bearingdx_training.networks.base import Network, Recipe
 from bearingdx_training.networks.front_ends import SPECTRUM_FRAME
-from bearingdx_training.novelty.detector import Calibrated, calibrate
+from bearingdx_training.novelty.detector import calibrate
 from bearingdx_training.observation import Bank
 
 _BANK_WINDOWS_A_CLASS = 128
@@ -43,15 +43,7 @@ class TrainingOptions:
 
 def prepare(rows: Sequence[ManifestRow], options: TrainingOptions) -> Source:
     """Load the rows as the network needs them, and refuse a set that cannot train it."""
-    kind = network_named(options.network)
-    window = kind.default_window if options.window is None else options.window
-    least, most = kind.window_limits
-    if not least <= window <= most:
-        allowed = f"{least}" if least == most else f"{least} to {most}"
-        raise InvalidInput(
-            f"The {options.network} network takes {allowed} points a window, not {window}.", field="window"
-        )
-    source = load_source(rows, window, options.sample_rate_hz)
+    source = load_source(rows, window_for(options.network, options.window), options.sample_rate_hz)
     if len(source.classes) < 2:
         raise InvalidInput(
             f"Training needs two classes or more, but there is only {source.labels[0]!r}.", field="label"
@@ -79,15 +71,15 @@ def train(source: Source, options: TrainingOptions, bundle: Path, on_progress: O
     round_for_storage(network)
     windows = everyday_windows(pool, EVERYDAY)
     bank = Bank.of(network, windows)
-    calibrated = Calibrated(calibrate(network, healthy_class(source.classes), bank))
+    detector = calibrate(network, healthy_class(source.classes), bank)
     description = Description(
         network=options.network,
         sample_rate_hz=source.framing.sample_rate_hz,
         window=window,
         classes=source.classes,
         calibration=Calibration(
-            window_novelty=calibrated.window_novelty,
-            recording_novelty=calibrated.recording_novelty,
+            window_novelty=detector.window_limit,
+            recording_novelty=1,
             agreement=AGREEMENT,
             band_hz=band_relied_on(bank, source.framing.sample_rate_hz),
             rpm_ranges=rpm_ranges(each.rpm for each in source.training),
@@ -96,7 +88,7 @@ def train(source: Source, options: TrainingOptions, bundle: Path, on_progress: O
         source_conditions=source.conditions,
         dataset=options.dataset,
     )
-    export(Model(description, network, bank), calibrated.detector, windows.inputs[:32], bundle)
+    export(Model(description, network, bank), detector, windows.inputs[:32], bundle)
     if source.held_out:
         accuracy = score(bundle, source.held_out).balanced_accuracy
         description = description.model_copy(update={"held_back_accuracy": accuracy})

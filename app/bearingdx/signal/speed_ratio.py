@@ -1,60 +1,69 @@
 """How much faster one machine runs than another, from the autocorrelation of their band envelopes."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-RATIOS = np.geomspace(1 / 3, 3, 441)
+from bearingdx.signal.speed import SAME_SPEED
 
-_FRAME, _HOP, _BANDS = 32, 8, 14
+_RATIOS = np.geomspace(1 / 3, 3, 441)
 _SHORTEST_LAG = 5
 """In frames. Shorter lags hold the width of one impact, which does not follow the speed."""
+# Correlations, tuned on the widest tasks of CWRU, HIT-SM and UESTC.
 _LEAST_PERIODICITY = 0.04
-_POINTS_AT_ONCE = 2**19
+_LEAST_LEAD = 0.1
+_SURE_MATCH = 0.7
+_FEWEST_SURE_TARGETS = 2
+"""The period of one target alone may be the mains', or an unknown fault's."""
 
 
-def band_envelopes(signals: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Log envelopes, each relative to its mean: (batch, points) to (batch, 14 bands, points / 8)."""
-    centred = signals - signals.mean(axis=1, keepdims=True)
-    centred /= np.maximum(centred.std(axis=1, keepdims=True), 1e-15)
-    frames = np.lib.stride_tricks.sliding_window_view(centred, _FRAME, axis=1)[:, ::_HOP]
-    window = np.hanning(_FRAME + 1)[:-1].astype(np.float32)
-    envelopes = np.hypot(np.abs(np.fft.rfft(frames * window)[..., 1 : _BANDS + 1]), 1e-3).transpose(0, 2, 1)
-    logs: NDArray[np.float32] = np.log(envelopes / envelopes.mean(axis=2, keepdims=True) + 0.5)
-    return logs
+class Match(NamedTuple):
+    ratio: float
+    sure: bool
+
+    def refutes(self, stated_ratio: float) -> bool:
+        searched = _RATIOS[0] < stated_ratio < _RATIOS[-1]
+        return bool(self.sure and searched and _apart(self.ratio, stated_ratio))
 
 
-def envelope_autocorrelation(signals: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The mean over the bands, 1 at no lag: (batch, points) to (batch, frames)."""
-    rows = []
-    for batch in np.array_split(signals, min(len(signals), signals.size // _POINTS_AT_ONCE + 1)):
-        envelopes = band_envelopes(batch)
-        frames = envelopes.shape[2]
-        lines = np.fft.rfft(envelopes - envelopes.mean(axis=2, keepdims=True), 2 * frames)
-        sums = np.fft.irfft(np.square(np.abs(lines)).mean(axis=1))[:, :frames] / np.arange(frames, 0, -1)
-        rows.append(sums / (sums[:, :1] + 1e-12))
-    return np.concatenate(rows, dtype=np.float32)
+def autocorrelation(envelopes: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The mean over the bands, 1 at no lag: (batch, bands, frames) to (batch, frames)."""
+    frames = envelopes.shape[2]
+    lines = np.fft.rfft(envelopes - envelopes.mean(axis=2, keepdims=True), 2 * frames)
+    sums = np.fft.irfft(np.square(np.abs(lines)).mean(axis=1))[:, :frames] / np.arange(frames, 0, -1)
+    return np.asarray(sums / (sums[:, :1] + 1e-12), np.float32)
 
 
-def match_ratios(
+def find_ratio(
     sources: list[tuple[NDArray[np.float32], float]], targets: NDArray[np.float32]
-) -> tuple[NDArray[np.float64], int] | None:
-    """How well the sources, sped up by each of `RATIOS`, explain the targets; and how many targets count.
+) -> Match | None:
+    """The speed-up by which the sources best explain the periodic targets, if one is clearly best.
 
-    Each source is an `envelope_autocorrelation`, and the reference speed over that source's own. `targets`
-    is (groups, frames), at the same sample rate. A score is a correlation. None where no target is periodic,
-    as those of sound bearings often are not.
+    Each source is an `autocorrelation`, and the reference speed over that source's own. `targets` is
+    (clusters, frames), at the same sample rate. Those of sound bearings are often not periodic.
     """
     lags = np.arange(_SHORTEST_LAG, targets.shape[1] * 2 // 3)
-    theirs = targets[:, lags] - targets[:, lags].mean(axis=1, keepdims=True)
-    strength = theirs.std(axis=1)
-    if strength.max() < _LEAST_PERIODICITY:
+    periodic = targets[targets[:, lags].std(axis=1) >= _LEAST_PERIODICITY][:, lags]
+    if not len(periodic):
         return None
-    best = np.zeros((len(theirs), len(RATIOS)))
-    for ours, pace in sources:
-        moved = np.interp(np.outer(RATIOS * pace, lags), np.arange(len(ours)), ours, right=0)
-        moved -= moved.mean(axis=1, keepdims=True)
-        best = np.maximum(
-            best, theirs @ moved.T / (len(lags) * np.outer(strength, moved.std(axis=1)) + 1e-12)
-        )
-    weights = np.minimum(strength, 3 * _LEAST_PERIODICITY) * (strength >= _LEAST_PERIODICITY)
-    return weights @ best / weights.sum(), int(np.count_nonzero(weights))
+    correlations = []
+    for source, pace in sources:
+        sped_up = np.interp(np.outer(_RATIOS * pace, lags), np.arange(len(source)), source, right=0)
+        correlations.append(_unit(periodic) @ _unit(sped_up).T)
+    scores = np.max(correlations, axis=0).mean(axis=0)
+    ratio = float(_RATIOS[scores.argmax()])
+    # One fault alone may match another at another speed just as well.
+    if scores.max() < scores[_apart(_RATIOS, ratio)].max() + _LEAST_LEAD:
+        return None
+    return Match(round(ratio, 3), len(periodic) >= _FEWEST_SURE_TARGETS and bool(scores.max() >= _SURE_MATCH))
+
+
+def _apart(ratios: float | NDArray[np.floating], ratio: float) -> NDArray[np.bool_]:
+    """The source's speed and the target's may each be off by the tolerance."""
+    return np.asarray(np.abs(np.log(ratios / ratio)) > 2 * SAME_SPEED)
+
+
+def _unit(rows: NDArray[np.floating]) -> NDArray[np.floating]:
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    return np.asarray(centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12))

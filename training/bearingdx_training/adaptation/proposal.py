@@ -21,7 +21,5 @@ class Proposal:
     picked: Trial
     reason: str = "It is the method's only candidate."
     others: tuple[Trial, ...] = ()
-    at_target: bool = False
-    """Whether the picked network was trained on the source at the condition's speed and noise."""
-    partial: bool = False
-    """Whether the method allows for uploads that lack some classes (partial domain adaptation)."""
+    from_baseline: bool = False
+    """Whether it starts from `Task.baseline`, and allows for uploads that lack some classes."""

@@ -5,8 +5,7 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from bearingdx_training.adaptation.spectra import SAME_CONDITION, SAME_MACHINE, compare, distance, spectra_by
-from bearingdx_training.adaptation.uploads import UNLABELLED, Uploads
-from bearingdx_training.data.grouping import means_by
+from bearingdx_training.adaptation.uploads import LONG, UNLABELLED, Uploads
 from bearingdx_training.model import Model
 
 REJECTED = -1
@@ -21,16 +20,18 @@ def pseudo_label(logits: Tensor, uploads: Uploads, model: Model, noise: float, t
     """From the logits of the uploads' windows to each upload's class, or REJECTED: (uploads,).
 
     Each group of uploads votes, so that a few misread windows are outvoted. Only a `trusted` upload's vote
-    counts. A label that a user gave has the last word, and also holds for the uploads that are like it.
+    counts. A label that a user gave has the last word. It also holds for the uploads that are like it,
+    unless one of those has another label.
     """
     votes = _one_to_one(logits, uploads, model)
     if votes is None:
-        votes = uploads.group_means(logits.softmax(1)).argmax(1)
+        votes = uploads.means(logits.softmax(1), uploads.groups).argmax(1)[uploads.groups]
     classes = torch.where(trusted & _accepted(votes, uploads, model, noise), votes, REJECTED)
-    for upload in (uploads.labels != UNLABELLED).nonzero()[:, 0]:
-        alike = (uploads.clusters == uploads.clusters[upload]) & (votes == votes[upload])
-        classes[alike] = uploads.labels[upload]
-    return torch.where(uploads.labels == UNLABELLED, classes, uploads.labels)
+    kinds, labelled = uploads.clusters * logits.shape[1] + votes, uploads.labels != UNLABELLED
+    for kind in kinds[labelled].unique():
+        if len(given := uploads.labels[labelled & (kinds == kind)].unique()) == 1:
+            classes[kinds == kind] = given
+    return torch.where(labelled, uploads.labels, classes)
 
 
 def _one_to_one(logits: Tensor, uploads: Uploads, model: Model) -> Tensor | None:
@@ -42,11 +43,10 @@ def _one_to_one(logits: Tensor, uploads: Uploads, model: Model) -> Tensor | None
     clusters = uploads.split(len(parts))
     if clusters is None or uploads.split(len(parts) + 1) is not None:
         return None
-    by_window = clusters[uploads.recording_index]
-    order = torch.tensor(linear_sum_assignment(means_by(logits.log_softmax(1), by_window), maximize=True)[1])
+    order = torch.tensor(linear_sum_assignment(uploads.means(logits.log_softmax(1), clusters), True)[1])
     # Several healthy machines are distinct clusters too, so the network must see something of each part.
     same_part = torch.tensor([[parts[each] == part for part in parts] for each in order.tolist()])
-    probabilities = (means_by(logits.softmax(1), by_window) * same_part).sum(1)
+    probabilities = (uploads.means(logits.softmax(1), clusters) * same_part).sum(1)
     return order[clusters] if probabilities.min() >= _LEAST_PROBABILITY else None
 
 
@@ -54,18 +54,16 @@ def _accepted(votes: Tensor, uploads: Uploads, model: Model, noise: float) -> Te
     """Whether each upload's spectrum fits its vote. It is strictest on healthy, the costliest mistake."""
     spectra = spectra_by(uploads.log_spectra, uploads.groups[uploads.recording_index])
     gaps, similarity = (each[uploads.groups, votes] for each in compare(spectra, model.bank, noise))
-    spectra, healthy = (
-        spectra[uploads.groups],
-        torch.tensor([each == model.healthy for each in votes.tolist()]),
-    )
+    spectra, healthy = spectra[uploads.groups], model.is_healthy(votes)
     accepted = (gaps < _ANOTHER_CLASS) & (~healthy | (similarity >= SAME_MACHINE))
     # Of two different spectra with one vote, the further from the source may be a fault that it lacks.
     # Short uploads of a fault are spared: they differ by how many impacts they happened to catch.
+    spared = (torch.bincount(uploads.recording_index) < LONG) & ~healthy
     for name in votes[accepted].unique():
         voted, anchors = accepted & (votes == name), uploads.labels == name
         if not anchors.any():
             anchors = voted & (uploads.clusters == uploads.clusters[gaps.where(voted, torch.inf).argmin()])
         alike = torch.isin(uploads.clusters, uploads.clusters[anchors])
         alike |= distance(spectra, spectra[anchors].mean(0)) < SAME_CONDITION
-        accepted &= alike | ~voted | ~(uploads.long | healthy)
+        accepted &= alike | ~voted | spared
     return accepted

@@ -14,18 +14,18 @@ from torch import Tensor
 from bearingdx.core.adaptation import Speed, how_to_get_source
 from bearingdx.core.recording import Recording
 from bearingdx.signal.speed import same_speed
+from bearingdx.signal.speed_ratio import Match
 from bearingdx_training.adaptation.proposal import Trial
 from bearingdx_training.adaptation.pseudo_labels import pseudo_label
-from bearingdx_training.adaptation.speed import Match
 from bearingdx_training.adaptation.uploads import Uploads
 from bearingdx_training.augment import retiming
-from bearingdx_training.augment.augmentation import ANOTHER_SPEED, EVERYDAY, Augmentation
+from bearingdx_training.augment.augmentation import EVERYDAY
 from bearingdx_training.data.pool import Pool, Sampler
 from bearingdx_training.loop import Schedule, Tick
 from bearingdx_training.model import Model
 from bearingdx_training.networks.base import Network
 from bearingdx_training.networks.envelope import Envelope
-from bearingdx_training.novelty.detector import Calibrated, calibrate
+from bearingdx_training.novelty.detector import Detector, calibrate
 from bearingdx_training.observation import Bank, classify, embed
 from bearingdx_training.train import everyday_windows, supervise
 
@@ -38,11 +38,15 @@ class SourceDomain(ABC):
 
     kind: ClassVar[Literal["recordings", "embedding-bank", "simulated"]]
     """As the report names it."""
+    follows_speed: ClassVar[bool] = True
+    """Whether it has windows at the condition's speed and noise."""
 
     model: Model
     speed: Speed
     noise: float = 0.0
     """The uploads' white noise beyond the source's, in standard deviations of the signal."""
+    match: Match | None = None
+    """What the uploads themselves say of the speed."""
 
     @abstractmethod
     def fit_baseline(self, tick: Tick) -> Trial:
@@ -57,11 +61,11 @@ class SourceDomain(ABC):
         """Whether the condition's speed is known to be unlike any that the model was trained at."""
         return False
 
-    def bank(self, network: Network, *, at_target: bool, varied: Augmentation = EVERYDAY) -> Bank:
+    def bank(self, network: Network, *, at_target: bool) -> Bank:
         """The source as `network` sees it: as recorded, or at the condition's speed and noise."""
         if (windows := self.windows(at_target=at_target)) is None:
             return self.model.bank
-        noisy = replace(varied, white_noise=self.noise if at_target else 0)
+        noisy = replace(EVERYDAY, white_noise=self.noise if at_target else 0)
         return Bank.of(network, everyday_windows(windows, noisy))
 
     def pseudo_label(self, network: Network, uploads: Uploads) -> Tensor:
@@ -70,27 +74,19 @@ class SourceDomain(ABC):
         logits = classify(network, embeddings).logits
         # At another speed one fault has another's impact rate. A source that could not follow the speed
         # names nothing, and where the speed is unknown it names no fault that is novel.
-        trusted = torch.tensor(not self.far or self.windows(at_target=True) is not None)
+        trusted = torch.tensor(self.follows_speed or not self.far)
         if self.speed.origin == "unknown":
             detector = calibrate(network, None, self.bank(network, at_target=True))
             novelty = detector.novelty(uploads.log_spectra, network.novelty_features(embeddings), logits)
-            novelty[logits.argmax(1) == self.model.healthy] = 0
-            trusted = uploads.group_means(novelty[:, None])[:, 0] <= 1
+            novelty[self.model.is_healthy(logits.argmax(1))] = 0
+            trusted = uploads.means(novelty[:, None], uploads.groups)[uploads.groups, 0] <= 1
         return pseudo_label(logits, uploads, self.model, self.noise, trusted)
 
-    def calibrate(self, network: Network, seen: Bank, *, at_target: bool) -> Calibrated:
+    def calibrate(self, network: Network, seen: Bank, *, at_target: bool) -> Detector:
         """`seen` holds the uploads' windows under their pseudo-labels. The source stands in for the rest."""
-        healthy, bank = self.model.healthy, self.bank(network, at_target=at_target)
-        if not at_target:
-            return Calibrated(calibrate(network, healthy, seen + bank))
-        shifted = seen + self.bank(network, at_target=True, varied=ANOTHER_SPEED).without(seen.labels)
-        healthy_seen = healthy in seen.labels.tolist() or self.speed.origin == "unknown"
-        detector = calibrate(network, healthy, seen + bank, healthy_seen=healthy_seen, shifted=shifted)
-        return Calibrated(detector)
-
-    def objections(self) -> list[str]:
-        """Why no version from this source should serve, whatever the method."""
-        return []
+        healthy = self.model.healthy
+        healthy_seen = not at_target or self.speed.origin == "unknown" or healthy in seen.labels.tolist()
+        return calibrate(network, healthy, seen + self.bank(network, at_target=at_target), healthy_seen)
 
     def remedies(self) -> list[str]:
         """What a user can do where the gate objects."""
@@ -105,8 +101,6 @@ class Recordings(SourceDomain):
 
     recordings: Sequence[Recording] = field(kw_only=True)
     seed: int = field(kw_only=True)
-    match: Match | None = field(default=None, kw_only=True)
-    """What the uploads themselves say of the speed."""
 
     def fit_baseline(self, tick: Tick) -> Trial:
         """The default network, whatever the model's: one that reads raw waveforms gains little from this."""
@@ -125,15 +119,6 @@ class Recordings(SourceDomain):
     def far(self) -> bool:
         return not all(same_speed(ratio, 1) for _, ratio in self._nearest)
 
-    def objections(self) -> list[str]:
-        rpm, ratio = self.speed.rpm, self.speed.ratio
-        if not (self.match and rpm and ratio and self.match.refutes(ratio)):
-            return []
-        return [
-            f"The impacts in the uploads fit about {rpm / ratio * (self.match.clear_ratio or 0):.0f} rpm, "
-            f"not {rpm:.0f}. Check that the rpm is that of the bearing's own shaft."
-        ]
-
     @cached_property
     def _nearest(self) -> list[tuple[Recording, float]]:
         return retiming.nearest(self.recordings, self.speed.ratio, self.model.description.window)
@@ -141,7 +126,7 @@ class Recordings(SourceDomain):
     @cached_property
     def _retimed(self) -> Pool:
         rng, window = np.random.default_rng(self.seed), self.model.description.window
-        return self._pool(list(retiming.at_speed(self._nearest, window, rng, noisy=self.noise > 0)))
+        return self._pool(list(retiming.at_speed(self._nearest, window, rng)))
 
     @cached_property
     def _as_recorded(self) -> Pool:
@@ -156,6 +141,7 @@ class EmbeddingBank(SourceDomain):
     """The embeddings in the model's bundle. They serve for another load, but not for another speed."""
 
     kind = "embedding-bank"
+    follows_speed = False
 
     def fit_baseline(self, tick: Tick) -> Trial:
         return Trial("model", "The model as it is.", self.model.network)
@@ -168,10 +154,10 @@ class EmbeddingBank(SourceDomain):
         rpm, ranges = self.speed.rpm, self.model.description.calibration.rpm_ranges
         return bool(rpm and ranges and not any(low <= rpm <= high for low, high in ranges))
 
-    def calibrate(self, network: Network, seen: Bank, *, at_target: bool) -> Calibrated:
+    def calibrate(self, network: Network, seen: Bank, *, at_target: bool) -> Detector:
         if self.far and len(seen.labels):
             # Only what was labelled at this speed may be named.
-            return Calibrated(calibrate(network, self.model.healthy, seen))
+            return calibrate(network, self.model.healthy, seen)
         return super().calibrate(network, seen, at_target=at_target)
 
     def remedies(self) -> list[str]:

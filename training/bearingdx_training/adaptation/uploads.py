@@ -1,4 +1,4 @@
-"""Uploads, and which of them are alike. No network takes part in that."""
+"""Uploads, and which of them are alike. No trained network takes part in that."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from scipy.sparse import csgraph
 from torch import Tensor
 
 from bearingdx.core.bundle import Description
-from bearingdx.core.recording import Recording, Signal
+from bearingdx.core.recording import Recording
 from bearingdx.core.windows import side_by_side
-from bearingdx.signal.speed_ratio import band_envelopes
 from bearingdx.signal.welch import welch
 from bearingdx_training.data.grouping import means_by, renumbered, ward
-from bearingdx_training.data.pool import Pool
+from bearingdx_training.data.pool import Batch, Pool
+from bearingdx_training.networks.front_ends import BandEnvelopes, standardise
 from bearingdx_training.observation import in_chunks, log_spectra_of
 
 UNLABELLED = -1
@@ -23,14 +23,14 @@ LONG = 8
 """A recording of this many windows can be judged alone. Shorter ones are judged with others like them."""
 _DISTINCT = 6.0
 """Two clusters lie this many standard deviations apart. Two halves of one cloud lie 3 to 5 apart."""
+_BAND_ENVELOPES = BandEnvelopes()
 
 
 @dataclass(frozen=True)
 class Uploads:
     """One upload is taken to show one state of the machine from start to end."""
 
-    signals: tuple[Signal, ...]
-    rpms: tuple[float | None, ...]
+    recordings: Sequence[Recording]
     windows: Tensor
     """(windows, points)."""
     log_spectra: Tensor
@@ -45,19 +45,19 @@ class Uploads:
     clusters: Tensor
     """(uploads,): groups joined wherever they cannot be told apart."""
 
-    @property
-    def long(self) -> Tensor:
-        """(uploads,): whether each can be judged alone."""
-        return torch.bincount(self.recording_index) >= LONG
+    def means(self, rows: Tensor, by: Tensor) -> Tensor:
+        """From a row a window, the mean row of each group or cluster. `by` numbers each upload's."""
+        return means_by(rows, by[self.recording_index])
+
+    def labelled(self, rows: Tensor, labels: Tensor) -> Batch:
+        """From a row a window and a label an upload, the rows whose label is not negative."""
+        by_window = labels[self.recording_index]
+        return Batch(rows[by_window >= 0], by_window[by_window >= 0])
 
     def pool(self, labels: Tensor, device: torch.device) -> Pool:
-        """The uploads under `labels`, one an upload, less those whose label is negative."""
-        signals = [each for each, label in zip(self.signals, labels, strict=True) if label >= 0]
+        """The same uploads as signals, to draw windows from any place in them."""
+        signals = [each.signal for each, label in zip(self.recordings, labels, strict=True) if label >= 0]
         return Pool(signals, labels[labels >= 0].tolist(), self.windows.shape[1], device)
-
-    def group_means(self, values: Tensor) -> Tensor:
-        """From a row a window, the mean over each upload's group: (uploads, size)."""
-        return means_by(values, self.groups[self.recording_index])[self.groups]
 
     def split(self, count: int) -> Tensor | None:
         """The uploads in `count` distinct clusters of fair size, numbered from 0, or else None."""
@@ -80,16 +80,19 @@ def gather(recordings: Sequence[Recording], model: Description) -> Uploads:
     groups = _groups(features, recording_index, counts, len(model.classes))
     labels = [UNLABELLED if each.label is None else model.class_index(each.label) for each in recordings]
     clusters = _clusters(features, groups[recording_index])[groups]
-    signals = tuple(each.signal for each in recordings)
-    rpms = tuple(each.rpm for each in recordings)
     return Uploads(
-        signals, rpms, windows, log_spectra, features, recording_index, torch.tensor(labels), groups, clusters
+        recordings, windows, log_spectra, features, recording_index, torch.tensor(labels), groups, clusters
     )
+
+
+def band_envelopes(signals: Tensor) -> np.ndarray:
+    """As the default network sees them: (batch, points) to (batch, bands, frames)."""
+    return np.asarray(_BAND_ENVELOPES(standardise(signals)))
 
 
 def _envelope_spectra(windows: Tensor) -> Tensor:
     """The log spectrum of the bands' envelopes, up to a thirty-second of the sample rate."""
-    envelopes = band_envelopes(windows.numpy())
+    envelopes = band_envelopes(windows)
     frames = envelopes.shape[2]
     return torch.from_numpy(np.log(welch(envelopes, frames).mean(1)[:, 1 : frames // 4] + 1e-12))
 
@@ -105,7 +108,11 @@ def _groups(features: Tensor, recording_index: Tensor, counts: Tensor, classes: 
 
 
 def _clusters(features: Tensor, groups: Tensor) -> Tensor:
-    """Each group's cluster, by how far groups lie apart along the line that joins them."""
+    """Each group's cluster, by single linkage.
+
+    Two groups are joined unless their centres lie `_DISTINCT` apart, in the spread of their windows along the
+    line between them. No fixed distance would do: noise brings all classes closer.
+    """
     counts = torch.bincount(groups).float()
     if counts.max() < 2:
         return torch.arange(len(counts))
@@ -113,12 +120,8 @@ def _clusters(features: Tensor, groups: Tensor) -> Tensor:
     scale = (residuals.square().sum(0) / (counts - 1).sum()).sqrt() + 1e-6
     centres, residuals = means_by(features / scale, groups), residuals / scale
     gaps = torch.cdist(centres, centres).square()
-    spreads = torch.stack(
-        [
-            (residuals[groups == each] @ (centres - centres[each]).T).square().mean(0)
-            for each in range(len(counts))
-        ]
-    )
+    along = residuals @ centres.T
+    spreads = means_by((along - along.gather(1, groups[:, None])).square(), groups)
     spreads = ((spreads + spreads.T) / (2 * gaps + 1e-9)).clamp_min(1)
     by_chance = features.shape[1] * (1 / counts[:, None] + 1 / counts)
     alike = gaps - by_chance < _DISTINCT**2 * spreads

@@ -42,9 +42,6 @@ class Augmentation:
 EVERYDAY = Augmentation(equaliser=0.15, noise=0.2)
 """How much a machine may differ from one day to the next and still not be novel."""
 
-ANOTHER_SPEED = Augmentation(equaliser=1.2, noise=0.3)
-"""How much a fault may differ in spectral shape from its re-timed stand-in."""
-
 
 def over_background(windows: Tensor, background: Tensor) -> Tensor:
     """Lay a healthy machine's vibration under windows, at up to their own level. Both are (batch, points)."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bearingdx.core.adaptation import AdaptationRequest, Report
 from bearingdx_training.adapt import adapt
-from bearingdx_training.adaptation.machine import AnotherMachine
+from bearingdx_training.adaptation.spectra import AnotherMachine
 from bearingdx_training.augment.retiming import median_rpm
 from bearingdx_training.benchmarks.mixes import MIXES, uploads_of
 from bearingdx_training.benchmarks.rigs import CWRU_SIX, CWRU_TEN, HIT_SM, UESTC, SourceModel, Transfer
@@ -35,17 +35,13 @@ class Case:
         return SourceModel(self.transfer.rig, self.transfer.source, self.seed, without=self.without)
 
     @property
-    def data_set(self) -> str:
-        return self.transfer.data_set
-
-    @property
     def form(self) -> str:
-        return ("single windows" if self.single_windows else "recordings") + (
-            "" if self.rpm_given else ", no rpm"
-        )
+        form = "single windows" if self.single_windows else "recordings"
+        return form if self.rpm_given else f"{form}, no rpm"
 
     def run(self) -> Run:
-        return Run(f"{self.data_set} {self.transfer} {self.mix} {self.form} seed {self.seed}", self.measure)
+        task = f"{self.transfer.data_set} {self.transfer}"
+        return Run(f"{task} {self.mix} {self.form} seed {self.seed}", self.measure)
 
     @contextmanager
     def adapted(self, setting: Setting) -> Iterator[tuple[Path, Report | None]]:
@@ -67,7 +63,7 @@ class Case:
             scores = score(bundle, held_out)
         row: Row = {
             "method": "auto",
-            "data set": self.data_set,
+            "data set": self.transfer.data_set,
             "task": str(self.transfer),
             "uploads": self.mix,
             "form": self.form,
@@ -90,11 +86,7 @@ def cases(quick: bool) -> list[Case]:
     if quick:
         first = Case(HIT_SM.widest()[0])
         plain = [Case(each) for each in (*(rig.widest()[0] for rig in RIGS), noisy[-1])]
-        skewed = [
-            replace(first, mix="none"),
-            replace(first, mix="95% healthy"),
-            replace(first, mix="all healthy"),
-        ]
+        skewed = [replace(first, mix=each) for each in ("none", "95% healthy", "all healthy")]
         return [*plain, *skewed, replace(first, single_windows=True), replace(first, rpm_given=False)]
     every = [each for rig in RIGS for each in rig.transfers()] + noisy
     widest = [each for rig in RIGS for each in rig.widest()]

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bearingdx.core.recording import Recording
-from bearingdx.readers.manifest import read_manifest
-from bearingdx_training.benchmarks.rigs import Rig
+from bearingdx_training.benchmarks.records import records
 
 _RATE_HZ = 12_000
 _POINTS = 2 * _RATE_HZ
@@ -18,9 +17,8 @@ Outlier = tuple[Recording, str | None]
 """A signal with no rpm, which would give it away, and its part: None where no bearing made it."""
 
 
-def from_rig(data: Path, rig: Rig) -> Iterator[Outlier]:
-    for row in read_manifest(data / rig.manifest):
-        yield replace(row.load(), rpm=None), row.part
+def from_rig(data: Path, folder: str) -> Iterator[Outlier]:
+    return ((replace(each.recording, rpm=None), each.part) for each in records(data, folder))
 
 
 def noises() -> Iterator[Outlier]:

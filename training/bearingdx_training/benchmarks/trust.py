@@ -7,30 +7,37 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 
+from bearingdx.core.job_folder import within_budget
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.diagnosis.verdict import diagnose
 from bearingdx.readers.manifest import read_manifest
 from bearingdx.readers.source import Source, load_source
 from bearingdx.resources import SHIPPED_MODELS
+from bearingdx_training.adaptation.spectra import AnotherMachine, check_same_machine
+from bearingdx_training.adaptation.uploads import gather
 from bearingdx_training.benchmarks import outliers
 from bearingdx_training.benchmarks.default import RIGS, Case
+from bearingdx_training.benchmarks.mixes import uploads_of
 from bearingdx_training.benchmarks.outliers import Outlier
-from bearingdx_training.benchmarks.rigs import CWRU_TEN, HIT_SM, UESTC
+from bearingdx_training.benchmarks.rigs import CWRU_TEN, HIT_SM, UESTC, SourceModel, Transfer
 from bearingdx_training.benchmarks.runner import Row, Run, Setting, Suite, markdown
 from bearingdx_training.evaluation.scoring import calibration_error
+from bearingdx_training.model import load
 from bearingdx_training.shipped import SHIPPED
 
-_LEFT_OUT = {
+_WEAK_FAULTS = {
     UESTC: ("ball", "inner", "outer"),
     CWRU_TEN: ("ball-007", "inner-014", "outer-014-6h"),
     HIT_SM: ("inner-2deg", "outer-2deg"),
 }
 """Every fault where there are few, and otherwise the weakest of each part."""
+LEFT_OUT = [Case(rig.widest()[1], without=label) for rig, labels in _WEAK_FAULTS.items() for label in labels]
 _MOST_WINDOWS = 40
 
 
-def _statuses(table: str, subject: str, bundle: Path, signals: Iterable[Outlier]) -> list[Row]:
+def statuses(table: str, subject: str, bundle: Path, signals: Iterable[Outlier]) -> list[Row]:
     """What a bundle says of each signal whole, and of its first windows one at a time."""
     classifier = Classifier(bundle, "under test")
     framing = classifier.description.framing
@@ -61,7 +68,7 @@ def _statuses(table: str, subject: str, bundle: Path, signals: Iterable[Outlier]
     ]
 
 
-def _held_out(source: Source, only: str | None = None) -> Iterator[Outlier]:
+def held_out(source: Source, only: str | None = None) -> Iterator[Outlier]:
     """In recordings of about a second, as plants send them."""
     parts = {each.label: each.part for each in source.classes}
     for each in source.held_out:
@@ -77,36 +84,63 @@ def shipped_model(name: str, setting: Setting) -> list[Row]:
         read_manifest(setting.data / SHIPPED[name].dataset), framing.window, framing.sample_rate_hz
     )
     others = {
-        HIT_SM.name: outliers.from_rig(setting.data, HIT_SM),
-        UESTC.name: outliers.from_rig(setting.data, UESTC),
+        HIT_SM.name: outliers.from_rig(setting.data, "hit_sm"),
+        UESTC.name: outliers.from_rig(setting.data, "uestc"),
         "noise": outliers.noises(),
         "tones": outliers.tones(),
     }
-    rows = _statuses("known", f"{name}, as shipped", bundle, _held_out(own))
+    rows = statuses("known", f"{name}, as shipped", bundle, held_out(own))
     return rows + [
-        row for what, each in others.items() for row in _statuses("outliers", f"{name}: {what}", bundle, each)
+        row for what, each in others.items() for row in statuses("outliers", f"{name}: {what}", bundle, each)
     ]
 
 
 def _adapted(case: Case, setting: Setting) -> list[Row]:
     target = case.transfer.target_recordings(setting.data, case.seed)
     with case.adapted(setting) as (bundle, _):
-        return _statuses(
-            "known", f"{case.data_set}, adapted to uploads: {case.mix}", bundle, _held_out(target)
+        return statuses(
+            "known", f"{case.transfer.data_set}, adapted to uploads: {case.mix}", bundle, held_out(target)
         )
 
 
 def left_out_fault(case: Case, setting: Setting) -> list[Row]:
-    subject = f"{case.data_set} without {case.without}"
+    subject = f"{case.transfer.data_set} without {case.without}"
     at_source = replace(case.transfer, target=case.transfer.source).target_recordings(setting.data, case.seed)
     at_target = case.transfer.target_recordings(setting.data, case.seed)
-    rows = _statuses("left out", subject, case.model.bundle(setting), _held_out(at_source, case.without))
+    rows = statuses("left out", subject, case.model.bundle(setting), held_out(at_source, case.without))
     mixes = {"all classes": "all classes", "that fault alone": str(case.without), "the rpm alone": "none"}
     for name, mix in mixes.items():
         with replace(case, mix=mix).adapted(setting) as (bundle, _):
-            rows += _statuses(
-                "left out", f"{subject}, adapted to {name}", bundle, _held_out(at_target, case.without)
+            rows += statuses(
+                "left out", f"{subject}, adapted to {name}", bundle, held_out(at_target, case.without)
             )
+    return rows
+
+
+def another_machine(source: SourceModel, setting: Setting) -> list[Row]:
+    """Which uploads a model refuses, of every other condition of every rig."""
+    model = load(source.bundle(setting), torch.device("cpu"))
+
+    def row(subject: str, target: Source, mix: str) -> Row:
+        uploads = uploads_of(target, mix, False, source.seed)
+        resampled = list(within_budget(uploads, len(uploads), model.description.framing))
+        try:
+            check_same_machine(model, gather(resampled, model.description))
+        except AnotherMachine:
+            return {"table": "machines", "subject": subject, "refused": 1}
+        return {"table": "machines", "subject": subject, "refused": 0}
+
+    rows = []
+    for rig, condition in [(each, name) for each in RIGS for name in each.conditions]:
+        if (own := rig == source.rig) and condition == source.condition:
+            continue
+        for noise in (0, 1, 2) if own else (0,):
+            target = Transfer(rig, condition, condition, noise).target_recordings(setting.data, source.seed)
+            subject = f"the same rig, k={noise}" if own else "another rig"
+            rows += [row(f"{subject}: {mix}", target, mix) for mix in ("all healthy", "all classes")]
+            if own and not noise:
+                faults = [each.label for each in target.classes if each.part != "none"]
+                rows += [row(f"{subject}: one fault alone", target, each) for each in faults]
     return rows
 
 
@@ -116,43 +150,36 @@ def plan(setting: Setting) -> list[list[Run]]:
         *(Case(each) for rig in RIGS for each in rig.widest()),
         *(Case(each, mix="all healthy") for rig in RIGS for each in rig.transfers()),
     ]
-    left_out = [Case(rig.widest()[1], without=label) for rig, labels in _LEFT_OUT.items() for label in labels]
-    if setting.quick:
-        adapted, left_out = adapted[:1], left_out[:1]
+    adapted, left_out = (adapted[:1], LEFT_OUT[:1]) if setting.quick else (adapted, LEFT_OUT)
+    whole = dict.fromkeys(each.model for each in adapted)
     return [
-        [model.run() for model in dict.fromkeys(each.model for each in adapted + left_out)],
+        [model.run() for model in (*whole, *(each.model for each in left_out))],
         [
             *(Run(f"trust {name}", partial(shipped_model, name)) for name in SHIPPED),
             *(Run(f"trust {each.run().key}", partial(_adapted, each)) for each in adapted),
             *(Run(f"trust {each.model.key}", partial(left_out_fault, each)) for each in left_out),
+            *(Run(f"machines {each.key}", partial(another_machine, each)) for each in whole),
         ],
     ]
 
 
 def summarise(results: pd.DataFrame, setting: Setting) -> str:
-    def table(name: str, *columns: str) -> str:
-        """Shares over all of a subject's signals, with the two forms side by side."""
-        rows = results[results.table == name]
-        totals = (
-            rows[list(columns)]
-            .mul(rows["count"], axis=0)
-            .assign(count=rows["count"])
-            .groupby([rows.subject, rows.form], sort=False)
-            .sum()
-        )
-        shares = totals[list(columns)].div(totals["count"], axis=0).assign(count=totals["count"].astype(int))
-        if "calibration error" in columns:
-            shares["worst task"] = rows.groupby([rows.subject, rows.form])["calibration error"].max()
-        forms = [
-            shares.xs(form, level="form").add_prefix(f"{form}: ") for form in ("recordings", "single windows")
-        ]
-        return markdown(pd.concat([pd.DataFrame(each) for each in forms], axis=1), places=3)
+    def counts(table: str, *columns: str, **further: tuple[str, str]) -> str:
+        rows = results[results.table == table]
+        rows = rows.assign(**{each: (rows[each] * rows["count"] / 100).round() for each in columns})
+        sums = {each: (each, "sum") for each in ("count", *columns)}
+        totals = rows.groupby(["subject", "form"], sort=False).agg(**sums, **further)
+        return markdown(totals.astype(dict.fromkeys(sums, int)), places=3)
 
+    errors = {f"calibration error: {each}": ("calibration error", each) for each in ("mean", "max")}
+    machines = results[results.table == "machines"].groupby("subject")
+    refusals = machines.agg(sets=("refused", "size"), refused=("refused", "sum"))
     return (
-        "Shares are in per cent. `wrong` is `healthy` or `fault` against the truth, or with another part.\n\n"
-        f"## Known conditions\n\n{table('known', 'uncertain', 'wrong', 'calibration error')}\n"
-        f"## Other rigs, noise and tones\n\n{table('outliers', 'wrong')}\n"
-        f"## A fault left out of training\n\n{table('left out', 'healthy', 'wrong')}"
+        "Counts of signals. `wrong` is `healthy` or `fault` against the truth, or with another part.\n\n"
+        f"## Known conditions\n\n{counts('known', 'uncertain', 'wrong', **errors)}\n"
+        f"## Other rigs, noise and tones\n\n{counts('outliers', 'wrong')}\n"
+        f"## A fault left out of training\n\n{counts('left out', 'healthy', 'wrong')}\n"
+        f"## Uploads refused as another machine's\n\n{markdown(refusals, places=0)}"
     )
 
 

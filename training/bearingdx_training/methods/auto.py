@@ -6,8 +6,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from bearingdx_training.adaptation.gate import SCORERS, objections
 from bearingdx_training.adaptation.proposal import Proposal, Trial
-from bearingdx_training.adaptation.scorers import SCORERS, objections
 from bearingdx_training.adaptation.task import Task
 from bearingdx_training.augment.augmentation import over_background
 from bearingdx_training.loop import Schedule, Tick, fit, within
@@ -24,7 +24,7 @@ _RAMP = 0.4
 
 def adapt(task: Task, tick: Tick) -> Proposal:
     baseline = task.baseline(within(tick, 0, 0.55))
-    propose = partial(Proposal, at_target=task.source.windows(at_target=True) is not None, partial=True)
+    propose = partial(Proposal, from_baseline=True)
     if task.uploads is None:
         return propose(baseline, "There are no uploads, so there is nothing to align with.")
     if not task.seen_classes:
@@ -45,7 +45,7 @@ def align(task: Task, tick: Tick) -> Trial:
     setup = training_setup(task, task.baseline().network, at_target=True)
     target, classes, healthy = setup.target(task.pseudo_labels), setup.network.classes, task.model.healthy
     seen = task.seen_classes
-    lacking = len(seen) < classes and task.source.windows(at_target=True) is not None
+    lacking = len(seen) < classes and task.source.follows_speed
     schedule = PARTIAL_ALIGNMENT if lacking else ALIGNMENT
 
     def objective(done: float) -> dict[str, Tensor]:

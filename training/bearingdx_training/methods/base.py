@@ -68,8 +68,7 @@ def training_setup(task: Task, start: Network, *, at_target: bool = False) -> Tr
     bank, embeddings = task.model.bank, embed(network, uploads.windows)
 
     def target(labels: Tensor) -> Pool:
-        by_window = labels[uploads.recording_index]
-        return Pool.of_rows(embeddings[by_window >= 0], by_window[by_window >= 0], device)
+        return Pool.of_rows(*uploads.labelled(embeddings, labels), device)
 
     source = Pool.of_rows(bank.embeddings, bank.labels, device)
     return TrainingSetup(network, torch.clone, source, target, torch.clone, torch.clone)

@@ -7,7 +7,7 @@ that spectrum's resonances. Each is divided by its limit, and the largest is the
 """
 
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 import torch
@@ -40,19 +40,15 @@ _DETRENDING = torch.from_numpy(_BANDS - gaussian_filter1d(_BANDS, _TREND_BANDS, 
 class Detector(Protocol):
     """What a bundle's graph runs after the network."""
 
+    window_limit: ClassVar[float]
+    """The novelty above which a single window is out of distribution. A recording's limit is 1."""
+
     def probabilities(self, log_spectra: Tensor, logits: Tensor, /) -> Tensor: ...
 
     def novelty(self, log_spectra: Tensor, features: Tensor, logits: Tensor, /) -> Tensor: ...
 
     def rejecting(self, log_spectra: Tensor, /) -> "Detector":
         """The same, but also finding windows like these novel."""
-
-
-@dataclass(frozen=True)
-class Calibrated:
-    detector: Detector
-    window_novelty: float = 1.0
-    recording_novelty: float = 1.0
 
 
 def resonances(log_spectra: Tensor) -> Tensor:
@@ -63,6 +59,8 @@ def resonances(log_spectra: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class NoveltyDetector:
+    window_limit: ClassVar[float] = 1.0
+
     whitening: Tensor
     """Of the features: (size, size)."""
     centres: tuple[Tensor, ...]
@@ -94,17 +92,11 @@ class NoveltyDetector:
 
 
 def calibrate(
-    network: Network,
-    healthy: int | None,
-    bank: Bank,
-    *,
-    healthy_seen: bool = True,
-    shifted: Bank | None = None,
+    network: Network, healthy: int | None, bank: Bank, healthy_seen: bool = True
 ) -> NoveltyDetector:
     """Fit to labelled windows, of which each class's are in the order of time.
 
-    `healthy_seen` is false where health is known only from another condition. The temperature is fitted to
-    `shifted`, if given: a network is never wrong on stand-ins that it was trained on.
+    `healthy_seen` is false where health is known only from another condition.
     """
     held = torch.arange(len(bank.labels)) // _BLOCK % 4 == 3
     fitted, held_out = bank[~held], bank[held]
@@ -121,8 +113,7 @@ def calibrate(
     centres = tuple(means_by(each, clusters) for each in ours)
     own = _distances(theirs, centres).masked_fill(foreign[held_out.labels] > 0, torch.inf).amin(2)
     limits = own.quantile(_QUANTILE, 1).clamp_min(1e-3)
-    tried = shifted or bank
-    temperature = _temperature(classify(network, tried.embeddings).logits, tried.labels)
+    temperature = _temperature(classify(network, bank.embeddings).logits, bank.labels)
     return NoveltyDetector(whitening, centres, limits[:, None, None] * margins**2, foreign, temperature)
 
 
@@ -157,6 +148,6 @@ def _temperature(logits: Tensor, labels: Tensor) -> float:
     """Temperature scaling (Guo and others, 2017). Smoothing keeps it finite where every window is right."""
     choices = torch.logspace(-1, 1, 81)
     losses = [
-        torch.nn.functional.cross_entropy(logits / each, labels, label_smoothing=3e-4) for each in choices
+        torch.nn.functional.cross_entropy(logits / each, labels, label_smoothing=1e-4) for each in choices
     ]
     return float(choices[torch.stack(losses).argmin()])

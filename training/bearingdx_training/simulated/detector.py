@@ -6,7 +6,7 @@ have any spectrum, so it needs only a clear answer.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,7 +14,6 @@ from torch import Tensor
 from bearingdx.core.bundle import PART_CLASSES
 from bearingdx_training.data.grouping import means_by, ward
 from bearingdx_training.networks.front_ends import SPECTRUM_FLOOR
-from bearingdx_training.novelty.detector import Calibrated
 
 CHANGED_DB = 1.7
 """A spectral shape that is this far, in RMS, from every healthy one has changed."""
@@ -72,6 +71,8 @@ class Clusters(NamedTuple):
 
 @dataclass(frozen=True)
 class ChangeDetector:
+    window_limit: ClassVar[float] = _WINDOW_MARGIN
+
     clusters: Sequence[Clusters]
 
     def rejecting(self, log_spectra: Tensor) -> "ChangeDetector":
@@ -105,9 +106,6 @@ class ChangeDetector:
         radii_db = torch.where(labels == 0, radii_db.clamp_min(least_healthy_db), radii_db).clamp_min(0.1)
         foreign = 1e4 * (torch.arange(_REJECTED + 1)[:, None] != labels)
         return ((distances_db(shapes_db(log_spectra), centres) / radii_db)[:, None] + foreign).amin(2)
-
-    def calibrated(self) -> Calibrated:
-        return Calibrated(self, window_novelty=_WINDOW_MARGIN, recording_novelty=1.0)
 
 
 def _log_odds(gaps: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ from bearingdx_training.networks import name_of
 from bearingdx_training.networks.base import Network
 from bearingdx_training.networks.front_ends import BAND_SHARE
 from bearingdx_training.networks.simulated import EnvelopeSpectrum
-from bearingdx_training.novelty.detector import Calibrated
+from bearingdx_training.novelty.detector import Detector
 from bearingdx_training.observation import Bank, log_spectra_of, observe
 from bearingdx_training.simulated import detector
 from bearingdx_training.simulated.detector import ChangeDetector, Clusters, shapes_db
@@ -73,12 +73,12 @@ class SimulatedFaults(SourceDomain):
                 labels[index] = probabilities[index].argmax()
         return labels
 
-    def calibrate(self, network: Network, seen: Bank, *, at_target: bool) -> Calibrated:
+    def calibrate(self, network: Network, seen: Bank, *, at_target: bool) -> Detector:
         faults = [
             Clusters.fit(shapes_db(seen.log_spectra[seen.labels == label]).split(1), label)
             for label in seen.labels[seen.labels > 0].unique().tolist()
         ]
-        return ChangeDetector([*self._healthy_clusters(), *faults]).calibrated()
+        return ChangeDetector([*self._healthy_clusters(), *faults])
 
     def _healthy_clusters(self) -> Iterator[Clusters]:
         """Over a range of speeds, the nearest uploads stand in at each: resonances stay where they are."""
@@ -100,13 +100,10 @@ class SimulatedFaults(SourceDomain):
         return shapes_db(log_spectra_of(windows[:: 1 + len(windows) // _WINDOWS_AN_UPLOAD]))
 
 
-def simulated_task(
-    uploads: Sequence[Recording], request: AdaptationRequest, on_progress: OnProgress
-) -> tuple[Task, tuple[str, ...]]:
+def simulated_task(uploads: Sequence[Recording], request: AdaptationRequest, on_progress: OnProgress) -> Task:
     """Screen the uploads, and train a network on faults simulated over the healthy ones.
 
     `uploads` are at their own rate and level. Where the request has no rpm, theirs serves.
-    The notes of the screening come with the task.
     """
     assert request.bearing
     on_progress(0.0, "looking for damage in the uploads")
@@ -148,4 +145,4 @@ def simulated_task(
         Recording(each.signal, rpm=each.rpm, label=each.label if each.label in description.labels else None)
         for each in screening.uploads
     ]
-    return Task(source, gather(recordings, description), request), screening.notes
+    return Task(source, gather(recordings, description), request, screening.notes)
