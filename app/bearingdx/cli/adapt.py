@@ -1,5 +1,0 @@
-"""Moved."""
-
-from bearingdx.cli.train import adapt
-
-__all__ = ["adapt"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from bearingdx.cli.evaluate import benchmark
-
-__all__ = ["benchmark"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from bearingdx.cli.evaluate import compare
-
-__all__ = ["compare"]
