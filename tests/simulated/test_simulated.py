@@ -199,6 +199,18 @@ def test_a_change_with_no_part_is_uncertain(over_a_range):
     assert diagnose(over_a_range, hissing(5), "6205").status == "uncertain"
 
 
+def test_a_manifest_with_no_part_column_names_parts_by_its_labels(tmp_path, monkeypatch):
+    monkeypatch.setattr(EnvelopeSpectrum, "recipe", Recipe(Schedule(3, 4e-3), Augmentation()))
+    lines = ["file,label,sample_rate_hz,rpm"]
+    for state, label in (("normal", "Healthy"), ("outer", "Outer"), ("inner", "rattle")):
+        np.save(tmp_path / f"{state}.npy", simulate(state, 1500, 3).signal)
+        lines.append(f"{state}.npy,{label},12000,1500")
+    (tmp_path / "manifest.csv").write_text("\n".join(lines))
+    monkeypatch.setattr("bearingdx_training.methods.auto.fit", lambda *_: {})
+    report = train_from_manifest(read_manifest(tmp_path / "manifest.csv"), REQUEST, tmp_path / "own", quiet)
+    assert (report.labelled_uploads, list(report.class_mix)) == (2, ["normal", "outer"])
+
+
 def test_a_manifest_of_healthy_recordings_alone_trains(tmp_path, monkeypatch):
     monkeypatch.setattr(EnvelopeSpectrum, "recipe", Recipe(Schedule(30, 4e-3), Augmentation()))
     np.save(tmp_path / "sound.npy", simulate("normal", 1500, 5, 25_600).signal)

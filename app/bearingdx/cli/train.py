@@ -21,7 +21,7 @@ def train(
     network: options.Network = DEFAULT_NETWORK,
     sample_rate: Annotated[
         float | None,
-        typer.Option(metavar="HZ", min=1, max=1e7, help="The model's rate. Default: the manifest's lowest."),
+        typer.Option(metavar="HZ", min=1, max=1e7, help="The model's rate. Default: from the manifest."),
     ] = None,
     window: Annotated[
         int | None, typer.Option(help="Points a window. Default: 2048, or 900 for dae-cnn.")

@@ -1,15 +1,14 @@
 """Fetching a data set. A file that is already there and sound is not fetched again, so a rerun resumes."""
 
-import csv
-import io
 from pathlib import Path
 
+import pandas as pd
 import pooch
 import requests
 
 from bearingdx.core.adaptation import OnProgress
 from bearingdx.core.errors import Conflict, InvalidInput, NotFound, Unavailable
-from bearingdx.datasets.catalogue import DATASETS, Dataset, Row
+from bearingdx.datasets.catalogue import DATASETS, Dataset
 
 RETRIES = 3
 
@@ -28,7 +27,10 @@ def fetch(
         raise InvalidInput("The mirror's URL must start with http:// or https://.", field="base_url")
     dataset = DATASETS[name]
     target = folder / dataset.folder
-    manifests = {target / file: _as_csv(rows) for file, rows in dataset.manifests.items()}
+    manifests = {
+        target / file: pd.DataFrame(rows).to_csv(index=False, lineterminator="\n").encode()
+        for file, rows in dataset.manifests.items()
+    }
     try:
         target.mkdir(parents=True, exist_ok=True)
         for path, text in manifests.items():
@@ -60,14 +62,6 @@ def _download(dataset: Dataset, target: Path, base_url: str, on_progress: OnProg
                 raise _in_the_way(target / file) from error
             raise _stopped(f"{urls[file]} came with the wrong checksum, and was not kept.") from error
     on_progress(1.0, "done")
-
-
-def _as_csv(rows: list[Row]) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode()
 
 
 def _in_the_way(path: Path) -> Conflict:

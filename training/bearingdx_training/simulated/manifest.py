@@ -23,7 +23,7 @@ _LABELS = {each.part: each.label for each in PART_CLASSES}
 def train_from_manifest(
     rows: Sequence[ManifestRow], request: AdaptationRequest, bundle: Path, on_progress: OnProgress
 ) -> Report:
-    """A row's part is its label. The usual part of each recording is held out, and scored."""
+    """A row's part, or else its label, is its class. The usual share of each is held out, and scored."""
     window_for("envelope-spectrum", request.window)
     pieces = [_split(row, len(rows), request.window) for row in rows]
     uploads = [each for early, _ in pieces for each in early]
@@ -45,7 +45,7 @@ def train_from_manifest(
 
 
 def _split(row: ManifestRow, count: int, window: int | None) -> tuple[list[Recording], list[Recording]]:
-    recording = replace(row.load(), label=_LABELS.get(row.part, "other"))
+    recording = replace(row.load(), label=_LABELS.get(row.part, row.label.casefold()))
     framing = framing_without_model(recording.sample_rate_hz, recording.rpm, window)
     try:
         if not recording.rpm:

@@ -100,28 +100,7 @@ class Screening:
 
 def screen(recordings: Sequence[Recording], request: AdaptationRequest) -> Screening:
     """`recordings` are at their own rate and level. Refuses them where too little of them is healthy."""
-    # The median, so that one upload from a slow logger costs neither the version nor the others their band.
-    usual_hz = statistics.median_high([each.known_rate_hz for each in recordings] or [0])
-    framing = framing_without_model(request.sample_rate_hz or usual_hz, request.rpm, request.window)
-    framing = replace(framing, sample_rate_hz=request.sample_rate_hz or framing.sample_rate_hz)
-    windows = sum(len(each.signal) // framing.points_needed(each.known_rate_hz) for each in recordings)
-    check_simulable(request, framing, windows)
-    least_hz = BAND_SHARE * min(usual_hz, framing.sample_rate_hz)
-    measured = [
-        _measure(each, request, framing)
-        for each in shortened(recordings, len(recordings), framing)
-        if each.known_rate_hz >= least_hz and len(each.signal) >= framing.points_needed(each.known_rate_hz)
-    ]
-    fastest = max((each.rpm for each in measured), default=0)
-    uploads = [each for each in measured if each.rpm * MAX_SPEED_RANGE >= fastest]
-    left_out = {
-        f"were left out: they are sampled under {least_hz:.0f} Hz, or are shorter than one window of "
-        f"{framing.window / framing.sample_rate_hz:.2f} s. Record them again.": len(recordings)
-        - len(measured),
-        f"were left out: they are over {MAX_SPEED_RANGE} times slower than the fastest. Give them a "
-        "condition of their own.": len(measured) - len(uploads),
-    }
-
+    uploads, framing, left_out = _usable(recordings, request)
     normal = [each for each in uploads if each.label == "normal"]
     doubtful = sum(each.impacts for each in normal)
     usual = usual_families([each.evidence.families for each in normal if each.evidence])
@@ -133,16 +112,44 @@ def screen(recordings: Sequence[Recording], request: AdaptationRequest) -> Scree
     _search_together(uploads, request, framing, usual)
     if problem := _shortage(uploads, framing):
         remedy = "Upload recordings of this machine with a sound bearing, or label the sound ones normal."
-        told = (f"{problem} No version was made. {remedy}", *_notes(left_out, len(recordings)))
-        raise InvalidInput(" ".join(told), field="uploads")
+        raise InvalidInput(" ".join([problem, "No version was made.", remedy, *left_out]), field="uploads")
 
-    slowest = min(each.rpm for each in uploads)
+    slowest, fastest = min(each.rpm for each in uploads), max(each.rpm for each in uploads)
     if not same_speed(fastest, slowest):
         framing = replace(framing, reference_rpm=slowest)
         share = max(framing.window, POINT_BUDGET // len(uploads))
         for each in uploads:
             each.signal, each.slowing = framing.slowed(each.recorded, each.rpm)[:share], each.rpm / slowest
-    return Screening(uploads, framing, usual, _notes(_counts(uploads, doubtful) | left_out, len(recordings)))
+    return Screening(uploads, framing, usual, (*_notes(uploads, doubtful, len(recordings)), *left_out))
+
+
+def _usable(
+    recordings: Sequence[Recording], request: AdaptationRequest
+) -> tuple[list[Screened], Framing, list[str]]:
+    """Those that one version can learn from, its framing, and a note if any is left out."""
+    # The median, so that one upload from a slow logger does not cost the version its upper band.
+    usual_hz = statistics.median_high([each.known_rate_hz for each in recordings] or [0])
+    framing = framing_without_model(request.sample_rate_hz or usual_hz, request.rpm, request.window)
+    framing = replace(framing, sample_rate_hz=request.sample_rate_hz or framing.sample_rate_hz)
+    windows = [
+        framing.count(each) if len(each.signal) >= framing.points_needed(each.known_rate_hz) else 0
+        for each in recordings
+    ]
+    check_simulable(request, framing, sum(windows))
+    least_hz = BAND_SHARE * min(usual_hz, framing.sample_rate_hz)
+    measured = [
+        _measure(each, request, framing)
+        for each, count in zip(shortened(recordings, len(recordings), framing), windows, strict=True)
+        if count and each.known_rate_hz >= least_hz
+    ]
+    least_rpm = max((each.rpm for each in measured), default=0) / MAX_SPEED_RANGE
+    uploads = [each for each in measured if each.rpm >= least_rpm]
+    note = (
+        f"{len(recordings) - len(uploads)} of {len(recordings)} uploads were left out, as this version needs "
+        f"at least {least_hz:.0f} Hz, {framing.window / framing.sample_rate_hz:.2f} s and "
+        f"{least_rpm:.0f} rpm. Record them again, or give them a condition of their own."
+    )
+    return uploads, framing, [note] if len(uploads) < len(recordings) else []
 
 
 def _measure(recording: Recording, request: AdaptationRequest, framing: Framing) -> Screened:
@@ -219,17 +226,15 @@ def _shortage(uploads: Sequence[Screened], framing: Framing) -> str | None:
     return None
 
 
-def _counts(uploads: Sequence[Screened], doubtful: int) -> dict[str, int]:
-    """What a user should know of the uploads, with how many it holds for."""
-    healthy, unlabelled = (
-        [each for each in uploads if each.healthy],
-        [each for each in uploads if not each.label],
-    )
+def _notes(uploads: Sequence[Screened], doubtful: int, sent: int) -> list[str]:
+    """`doubtful` counts those labelled normal that had impacts before their own lines were discounted."""
+    healthy = [each for each in uploads if each.healthy]
+    unlabelled = [each for each in uploads if not each.label]
     damaged = sum(each.impacts for each in unlabelled)
     louder = sum(not (each.impacts or each.healthy) for each in unlabelled)
     unsearched = sum(each.healthy and not each.searched for each in unlabelled)
     few = len(healthy) * (2 * len(healthy) < len(uploads) and not any(each.label for each in healthy))
-    return {
+    counts = {
         "show bearing damage in the envelope spectrum, and were kept out of the healthy background.": damaged,
         "are much louder than the quietest, and were kept out of the healthy background. If they are sound, "
         "label them normal and adapt again.": louder,
@@ -240,7 +245,4 @@ def _counts(uploads: Sequence[Screened], doubtful: int) -> dict[str, int]:
         "are labelled normal, but have impacts like a damaged bearing's. Those now count only as they grow. "
         "If the bearing is not known to be sound, clear their labels and adapt again.": doubtful,
     }
-
-
-def _notes(counts: dict[str, int], sent: int) -> tuple[str, ...]:
-    return tuple(f"{count} of {sent} uploads {text}" for text, count in counts.items() if count)
+    return [f"{count} of {sent} uploads {text}" for text, count in counts.items() if count]
