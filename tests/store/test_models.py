@@ -6,6 +6,7 @@ from tests.toy import add_toy, write_toy
 
 from bearingdx.core.errors import Conflict, InvalidInput, NotFound
 from bearingdx.core.simulation import STATES, simulate
+from bearingdx.store import audit
 from bearingdx.store.catalog import bundles, conditions, models
 
 
@@ -24,6 +25,14 @@ def test_a_replacement_that_fails_keeps_the_old_source(shared_site):
         models.replace_source(session, "kept", [good, replace(good, label="rust")])
     with shared_site.store.read() as session:
         assert models.count_source(session, "kept") == len(STATES)
+
+
+def test_a_replacement_is_in_the_audit_record(shared_site):
+    add_toy(shared_site, "told")
+    with shared_site.store.write() as session:
+        models.replace_source(session, "told", [simulate("inner", 900, seconds=1)])
+        actions = [each.action for each in session.scalars(audit.newest_first("/models/told"))]
+    assert actions == ["change", "create"]
 
 
 @pytest.mark.parametrize("name", ["", "../x", "a/b", ".hidden", "-x", "=cmd()", "a\0", "a\n", "x" * 101])

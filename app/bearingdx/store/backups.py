@@ -116,7 +116,7 @@ def _check_empty(session: Session) -> None:
     if filled := sorted(name for name, query in queries.items() if session.scalar(sa.select(query))):
         raise Conflict(
             f"The database is not empty: it has {', '.join(filled)}. A restore overwrites nothing, so name a "
-            "new BEARINGDX_HOME or database."
+            "new BEARINGDX_DATABASE_URL or, if that is not set, a new BEARINGDX_HOME."
         )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
 
-from bearingdx.core.bundle import BUNDLE_FILES
+from bearingdx.core.bundle import BUNDLE_FILES, class_named
 from bearingdx.core.errors import Conflict, InvalidInput, NotFound
 from bearingdx.core.recording import Recording
 from bearingdx.store import audit, routes
@@ -33,7 +33,7 @@ def add(
     names.take(session, name)
     model = Model(name=name, bundle_digest=bundles.add(session, bundle), card=_card(bundle))
     session.add(model)
-    replace_source(session, name, source)
+    _add_source(session, get(session, name), source)
     if action:
         audit.record(session, action, f"/models/{name}", f"Its bundle is {model.bundle_digest}.")
     routes.mark_changed(session)
@@ -99,21 +99,20 @@ def bundle_folder(store: Store, name: str) -> Path:
 
 
 def replace_source(session: Session, name: str, source: Iterable[Recording]) -> None:
-    """Make these the model's source recordings. Each needs a rate, and one of the model's labels."""
-    description = get(session, name, lock=True).bundle.description
+    model = get(session, name, lock=True)
     session.execute(sa.delete(SourceRecording).where(SourceRecording.model_name == name))
+    _add_source(session, model, source)
+    audit.record(session, "change", f"/models/{name}", "Its source recordings were replaced.")
+
+
+def _add_source(session: Session, model: Model, source: Iterable[Recording]) -> None:
+    """Each needs a rate, and one of the model's labels."""
     for each in source:
         if each.label is None:
             raise InvalidInput("A source recording needs a label.", field="label")
-        session.execute(
-            sa.insert(SourceRecording).values(
-                model_name=name,
-                signal=pack(each.signal),
-                sample_rate_hz=each.known_rate_hz,
-                rpm=each.rpm,
-                label=description.labels[description.class_index(each.label)],
-            )
-        )
+        label = class_named(model.bundle.description.classes, each.label).label
+        row = sa.insert(SourceRecording).values(model_name=model.name, label=label, rpm=each.rpm)
+        session.execute(row.values(signal=pack(each.signal), sample_rate_hz=each.known_rate_hz))
 
 
 def count_source(session: Session, name: str) -> int:
