@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bearingdx.core.bearing import Bearing
-from bearingdx.core.bundle import Description
+from bearingdx.core.bundle import Description, why_rate_too_low
+from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import Recording, Signal
+from bearingdx.core.windows import Framing
 from bearingdx.diagnosis import indicators
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.diagnosis.indicators import Levels
@@ -113,6 +115,23 @@ def examine(question: Question, recordings: Sequence[Recording]) -> list[Finding
                     scores[end - count : end], model, found.sample_rate_hz, found.rpm_for(model)
                 )
     return [found for found, _ in cases]
+
+
+def check_upload(recording: Recording, framing: Framing, band_hz: float = 0) -> None:
+    """Refuse a recording that would mislead training. `band_hz` is the band that the model relies on."""
+    framing.count(recording)
+    rate_hz, start = framing.rate_of(recording), "This recording cannot be learnt from."
+    if recording.rpm is not None and recording.rpm < STOPPED_BELOW_RPM:
+        raise InvalidInput(
+            f"{start} The machine is at rest ({recording.rpm:g} rpm). Record again while it runs.",
+            field="rpm",
+            got="stopped",
+            expected="a running machine",
+        )
+    if fault := sensor_faults(recording.signal[None], rate_hz)[0]:
+        raise InvalidInput(f"{start} {fault}", field="signal", got="sensor_fault", expected="a sound sensor")
+    if cause := why_rate_too_low(rate_hz, band_hz):
+        raise InvalidInput(cause, field="sample_rate_hz", got=rate_hz)
 
 
 def is_long_enough(recording: Recording) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bearingdx.core.bundle import Calibration, Description, Part
+from bearingdx.core.bundle import Calibration, Description, Part, why_rate_too_low
 from bearingdx.diagnosis.classifier import Scores
 
 MIN_PART_PROBABILITY = 0.5
@@ -91,19 +91,8 @@ def in_words(part: Part | None) -> str:
     }[part]
 
 
-def rate_too_low(sample_rate_hz: float, band_hz: float) -> str | None:
-    """What to tell the user, where the rate cannot carry the band that a model relies on."""
-    if sample_rate_hz >= 2 * band_hz:
-        return None
-    return (
-        f"The sample rate is too low: {sample_rate_hz:g} Hz carries nothing above {sample_rate_hz / 2:g} Hz, "
-        f"and the model relies on content up to {band_hz:.0f} Hz. Record at {math.ceil(2 * band_hz)} Hz or "
-        "more, train a model at this rate, or use a condition with a `bearing` and no `model`."
-    )
-
-
 def outside_its_range(calibration: Calibration, sample_rate_hz: float, rpm: float | None) -> list[str]:
-    reasons = [too_low] if (too_low := rate_too_low(sample_rate_hz, calibration.band_hz)) else []
+    reasons = [too_low] if (too_low := why_rate_too_low(sample_rate_hz, calibration.band_hz)) else []
     ranges = calibration.rpm_ranges
     if rpm is not None and ranges and not any(low <= rpm <= high for low, high in ranges):
         known = ", ".join(f"{low:.0f} to {high:.0f}" for low, high in ranges)
