@@ -10,7 +10,7 @@ from tests.machines import at_rest, hour, running
 from tests.servers import eventually, load
 
 from bearingdx.core.errors import Conflict, InvalidInput, NotFound
-from bearingdx.monitoring import overview
+from bearingdx.monitoring import asset_settings
 
 
 @pytest.fixture
@@ -234,7 +234,7 @@ def test_a_change_by_another_process_holds_for_the_next_measurement(server, clie
     client.create_asset("a", model="toy", sample_rate_hz=12_000)
     client.diagnose(running(0).signal, asset="a")
     with server.site.store.write() as session:
-        overview.change(session, "a", {"sample_rate_hz": 24_000})
+        asset_settings.change(session, "a", {"sample_rate_hz": 24_000})
     assert client.diagnose(running(1).signal, asset="a").sample_rate_hz == 24_000
 
 

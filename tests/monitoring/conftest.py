@@ -9,14 +9,12 @@ from tests.toy import add_toy
 
 from bearingdx.api.routes import alerts as alert_routes
 from bearingdx.api.routes import assets as asset_routes
-from bearingdx.monitoring import overview
-from bearingdx.monitoring.machines import shown_alerts
-from bearingdx.monitoring.recordings import answer_of
-from bearingdx.schemas.assets import Acknowledgement, AssetSettings, Closing, NewAsset
+from bearingdx.monitoring import asset_settings, episodes
+from bearingdx.schemas.assets import Acknowledgement, AssetChange, Closing, NewAsset
 from bearingdx.services.measure import Asked, measure
 from bearingdx.serving.routing import RoutingTable
 from bearingdx.serving.service import Service
-from bearingdx.store.history import alerts, assets, measurements
+from bearingdx.store.history import alerts, measurements
 
 
 class Followed:
@@ -26,7 +24,9 @@ class Followed:
         self.service, self.store, self.name, self._run, self._posts = service, service.store, name, run, posts
         self._hours = itertools.count()
         with self.store.write() as session:
-            overview.create(session, NewAsset(id=name, **settings).model_dump(mode="json"))
+            asset_settings.add(
+                session, asset_settings.new(session, name, NewAsset(id=name, **settings).given())
+            )
 
     def send(self, recording, at=None, **changes):
         """`at` is a time, or a number of hours."""
@@ -40,7 +40,7 @@ class Followed:
         return self._run(post())[0]
 
     def change(self, **settings):
-        return asset_routes.change_asset(self.service, self.name, AssetSettings(**settings))
+        return asset_routes.change_asset(self.service, self.name, AssetChange(**settings))
 
     def acknowledge(self):
         return alert_routes.acknowledge_alert(self.service, self.shown.alert.id, Acknowledgement())
@@ -55,7 +55,6 @@ class Followed:
         asset_routes.delete_measurement(self.service, self.name, hour(at))
 
     def trend(self, points=500, **span):
-        self.service.catch_up(self.name)
         return asset_routes.get_trend(self.service, measurements.Span(self.name, **span), points)
 
     @property
@@ -69,18 +68,13 @@ class Followed:
     @property
     def history(self):
         """Oldest first."""
-        self.service.catch_up(self.name)
-        with self.store.read() as session:
-            stored = measurements.newest_first(session, measurements.Span(self.name), None, 10**6)
-        return [answer_of(each) for each in reversed(stored)]
+        with self.service.upkeep.caught_up(self.name) as session:
+            return measurements.newest_first(session, measurements.Span(self.name), 10**6)[::-1]
 
     @property
     def alerts(self):
-        self.service.catch_up(self.name)
-        with self.store.read() as session:
-            return shown_alerts(
-                session, session.scalars(alerts.newest_first(assets.get(session, self.name), None)).all()
-            )
+        with self.service.upkeep.caught_up(self.name) as session:
+            return episodes.shown(session, session.scalars(alerts.newest_first(self.name)).all())
 
 
 @pytest.fixture(scope="module")

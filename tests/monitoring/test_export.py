@@ -2,20 +2,21 @@ import pytest
 from tests.machines import hour, running
 
 from bearingdx.api import spreadsheets
+from bearingdx.api.routes.assets import delete_asset
 from bearingdx.core.errors import Unavailable
-from bearingdx.monitoring import export
+from bearingdx.services import history
 from bearingdx.store.history import measurements
 
 
 def test_a_delete_does_not_cut_an_export_short(follow, monkeypatch):
-    monkeypatch.setattr(export, "_BATCH", 2)
+    monkeypatch.setattr(measurements, "_READ_AT_ONCE", 2)
     asset = follow()
     for number in range(5):
         asset.send(running(number))
     with asset.store.snapshot() as session:
-        rows = export.history_rows(session, measurements.Span(asset.name))
+        rows = history.rows(session, measurements.Span(asset.name))
         first = next(rows)
-        asset.service.upkeep.delete_asset(asset.name)
+        delete_asset(asset.service, asset.name)
         assert [row[1] for row in (first, *rows)] == [hour(number) for number in range(5)]
 
 

@@ -228,8 +228,8 @@ def test_silence_opens_an_alert_that_the_next_measurement_closes(follow, monkeyp
     assert (live.shown.overdue, old.shown.overdue) == (False, True)
 
     later = datetime.now(UTC) + timedelta(days=90)
-    for module in ("upkeep", "overview"):
-        monkeypatch.setattr(f"bearingdx.monitoring.{module}.now", lambda: later)
+    for module in ("monitoring.upkeep", "monitoring.timeline", "store.history.assets"):
+        monkeypatch.setattr(f"bearingdx.{module}.now", lambda: later)
     live.service.upkeep.sweep()
     shown = live.shown
     assert (shown.status, shown.overdue, shown.alert.kind, old.alerts) == ("uncertain", True, "silence", [])

@@ -7,8 +7,8 @@ import pytest
 from tests.diagnosis.recordings import ims_snapshots, labelled
 from tests.machines import hour
 
+from bearingdx.api.routes.machines import get_machine
 from bearingdx.core.recording import Recording
-from bearingdx.monitoring import machines
 from bearingdx.readers import read_recording
 
 pytestmark = pytest.mark.data
@@ -144,8 +144,7 @@ def test_on_ims_the_failed_bearing_alone_is_in_danger_and_is_the_source_in_eithe
     assert hour(80) < failed.alert.opened_at < hour(97.1)
     assert not any(each.severity == "danger" for asset in assets[1:] for each in asset.history)
     assert {each.alert.echo_of for each in others if each.alert} == {failed.alert.id}
-    with assets[0].store.read() as session:
-        assert machines.get(session, "ims").source == failed.id
+    assert get_machine(assets[0].service, "ims").source == failed.id
     assert {each.status for each in shown} == {"stopped"}
 
     def outcome(asset):

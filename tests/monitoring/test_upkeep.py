@@ -8,8 +8,9 @@ from tests.machines import hour, running
 from tests.servers import eventually
 from tests.toy import add_toy
 
+from bearingdx.api.routes.assets import delete_asset
 from bearingdx.core.errors import NotFound
-from bearingdx.monitoring import overview
+from bearingdx.monitoring import asset_settings
 from bearingdx.store import audit
 from bearingdx.store.history import alerts, measurements
 from bearingdx.store.tables.base import now
@@ -62,7 +63,7 @@ def test_a_delete_that_is_cut_short_leaves_the_asset_gone_and_is_ended_by_the_ne
         with asset.store.read() as session:
             return session.scalar(sa.select(sa.func.count()).where(Answer.asset_id == asset.name))
 
-    monkeypatch.setattr(measurements, "_BATCH", 2)
+    monkeypatch.setattr(measurements, "_DELETED_AT_ONCE", 2)
     gone, remade, other = follow("6205"), follow(), follow()
     for asset, number in itertools.product((gone, remade, other), range(5)):
         asset.send(running(number, damage=2))
@@ -70,7 +71,7 @@ def test_a_delete_that_is_cut_short_leaves_the_asset_gone_and_is_ended_by_the_ne
         with monkeypatch.context() as patch:
             patch.setattr("bearingdx.monitoring.upkeep.time", SimpleNamespace(sleep=die))
             with pytest.raises(KeyboardInterrupt):
-                asset.service.upkeep.delete_asset(asset.name)
+                delete_asset(asset.service, asset.name)
     assert stored(gone) == 3
     for call in (lambda: gone.shown, gone.trend, lambda: gone.send(running(9))):
         with pytest.raises(NotFound):
@@ -78,7 +79,7 @@ def test_a_delete_that_is_cut_short_leaves_the_asset_gone_and_is_ended_by_the_ne
     with gone.store.write() as session:
         assert session.scalar(audit.newest_first(f"/assets/{gone.name}")).action == "delete"
         assert not alerts.unclosed(session, [gone.name])
-        overview.create(session, {"id": remade.name})
+        asset_settings.add(session, asset_settings.new(session, remade.name, {}))
     gone.service.upkeep.sweep()
     assert [stored(each) for each in (gone, remade, other)] == [0, 0, 5]
     assert remade.send(running(0)).status == "uncertain"

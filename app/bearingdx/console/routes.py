@@ -17,11 +17,11 @@ from bearingdx.console.plots import plots_of
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import Recording, Signal
 from bearingdx.core.registry import METHODS
-from bearingdx.monitoring.recordings import open_kept
 from bearingdx.schemas.diagnosis import Diagnosis
 from bearingdx.schemas.recordings import DiagnoseFields
 from bearingdx.services.diagnose import diagnose
 from bearingdx.serving.service import Service
+from bearingdx.store.history.measurements import open_kept
 
 router = APIRouter(include_in_schema=False)
 
@@ -62,8 +62,7 @@ async def measurement_plots(service: TheService, asset: AssetId, measured_at: Me
     """A kept measurement as it was judged, in the form that /analyse gives."""
 
     def read() -> tuple[Diagnosis, Recording]:
-        service.catch_up(asset)
-        with service.store.read() as session:
+        with service.upkeep.caught_up(asset) as session:
             return open_kept(session, asset, measured_at)
 
     measurement, recording = await anyio.to_thread.run_sync(read)

@@ -1,7 +1,7 @@
 """What is normal for an asset at one operating point. Order statistics keep odd readings out of it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
@@ -9,7 +9,7 @@ from statistics import median
 from bearingdx.core.family import Family
 from bearingdx.diagnosis.decision import Departure
 from bearingdx.diagnosis.findings import IMPULSIVE_KURTOSIS, IMPULSIVE_SPECTRAL_KURTOSIS, Findings
-from bearingdx.diagnosis.indicators import KURTOSIS, RMS, Levels, decibels, ratio
+from bearingdx.diagnosis.indicators import KURTOSIS, LEVEL_RISE_DB, RMS, Levels, decibels, ratio
 from bearingdx.diagnosis.known_lines import usual_families
 from bearingdx.diagnosis.units import conversion
 from bearingdx.monitoring.severity import Course
@@ -18,9 +18,6 @@ from bearingdx.signal.speed import SAME_SPEED, same_speed
 READY_FROM = 8
 FULL_AT = 32
 STOPS_FROM = 4
-
-LEVEL_RISE_DB = decibels(2)
-"""A doubling: analysts' usual mark of a real change, and more than changes of load commonly make."""
 KURTOSIS_RISE_DB = decibels(1.5)
 STOPPED_DROP_DB = decibels(5)
 
@@ -67,6 +64,14 @@ class Baseline(OperatingPoint):
     """Its levels and lines are in its own unit."""
 
     learnt: list[Levels] = field(default_factory=list)
+    """Emptied once it is full: the next four then say all that is needed."""
+    count: int = 0
+    usual_db: Levels = field(default_factory=dict)
+    """Each level's median."""
+    room_db: Levels = field(default_factory=dict)
+    """From there to its limit, for each level that has been learnt often enough."""
+    quiet_days_db: float | None = None
+    """The lower quartile of the overall level. None until it can tell a stop."""
     held: list[Levels] = field(default_factory=list)
     """The latest high measurements. They are learnt if the level comes back: load does, wear does not."""
     kurtoses: list[float] = field(default_factory=list)
@@ -83,27 +88,23 @@ class Baseline(OperatingPoint):
     captures: list[datetime] = field(default_factory=list)
     """The latest short recordings, which are to be pooled."""
 
+    def __post_init__(self) -> None:
+        if self.learnt and not self.count:  # As the migration leaves it.
+            self._set_limits()
+
     @property
     def needed(self) -> int:
-        return max(0, READY_FROM - len(self.learnt))
-
-    def usual_db(self, name: str) -> float:
-        return median(self._sorted(name))
+        return max(0, READY_FROM - self.count)
 
     def impulsiveness(self) -> str | None:
         """The figure, in words, that shows impacts in what it has learnt."""
         if self.needed:
             return None
-        kurtosis = max(ratio(self.usual_db(KURTOSIS)), median(self.kurtoses or [0]))
+        kurtosis = max(ratio(self.usual_db[KURTOSIS]), median(self.kurtoses or [0]))
         if kurtosis > IMPULSIVE_KURTOSIS:
             return f"kurtosis {kurtosis:.1f}"
         in_a_band = median(self.spectral_kurtoses or [0])
         return f"spectral kurtosis {in_a_band:.1f}" if in_a_band > IMPULSIVE_SPECTRAL_KURTOSIS else None
-
-    def quiet_days_db(self) -> float | None:
-        """The lower quartile of the overall level. None until it can tell a stop."""
-        levels = self._sorted(RMS)
-        return levels[len(levels) // 4] if len(levels) >= STOPS_FROM else None
 
     def in_own_unit(self, levels: Levels, unit: str | None) -> Levels:
         if not (gain_db := decibels(conversion(unit, self.unit) or 1)):
@@ -113,18 +114,12 @@ class Baseline(OperatingPoint):
     def departure(self, levels: Levels, *, at_known_speed: bool) -> Departure | None:
         """None until it has learnt enough. A change of speed moves power between the bands."""
         more_db = 0 if at_known_speed else LEVEL_RISE_DB
-        departures = (
-            self._departure(name, level, more_db * name.isdigit()) for name, level in levels.items()
-        )
-        return _worst(departures)
+        return self._worst(levels, {name: more_db * name.isdigit() for name in levels})
 
     def departure_at(self, point: OperatingPoint, levels: Levels) -> Departure | None:
         """For another operating point. Bands are left out, as a change of speed moves tones between them."""
-        rises = {RMS: self.expected_change_db(point)[1], KURTOSIS: 0}
-        departures = (
-            self._departure(name, levels[name], rise + LEVEL_RISE_DB / 2) for name, rise in rises.items()
-        )
-        worst = _worst(departures)
+        rise_db, more_db = self.expected_change_db(point)[1], LEVEL_RISE_DB / 2
+        worst = self._worst(levels, {RMS: rise_db + more_db, KURTOSIS: more_db})
         return worst and worst._replace(from_other_point=True)
 
     def has_same_speed(self, tones_hz: Sequence[float], seconds: float) -> bool | None:
@@ -138,7 +133,7 @@ class Baseline(OperatingPoint):
 
     def learn(self, found: Findings, levels: Levels, departure: Departure | None) -> bool:
         """From a measurement with nothing wrong. False where it was not learnt, or not yet."""
-        if len(self.learnt) >= FULL_AT:
+        if self.count >= FULL_AT:
             return False
         if departure and departure.share > _USUAL_BELOW and not departure.from_other_point:
             self.held = [*self.held, levels][-READY_FROM:]
@@ -155,37 +150,37 @@ class Baseline(OperatingPoint):
             families = found.evidence.families if found.evidence and not found.is_impulsive else ()
             self.families.append(scaled(families, conversion(found.indicators.unit, self.unit) or 1))
             self.spectral_kurtoses.append(found.spectral_kurtosis)
+        self._set_limits()
         if self.families and not self.needed:
             self.known, self.families = usual_families(self.families), []
         return True
 
-    def _departure(self, name: str, level: float, more_room_db: float = 0) -> Departure | None:
-        if len(levels := self._sorted(name)) < READY_FROM:
-            return None
-        usual = (levels[len(levels) // 2] + levels[(len(levels) - 1) // 2]) / 2
-        high = levels[math.floor(0.9 * (len(levels) - 1))]
-        # One step above the median; for a level that varies, from half a step to a whole one above its highs.
-        step = KURTOSIS_RISE_DB if name == KURTOSIS else LEVEL_RISE_DB
-        room = max(step, high - usual + min(max(2 * (high - usual), step / 2), step)) + more_room_db
-        return Departure(name, round(max(0.0, level - usual) / room, 3), ratio(level - usual), ratio(room))
+    def _set_limits(self) -> None:
+        self.count, self.usual_db, self.room_db = len(self.learnt), {}, {}
+        for name in sorted({name for each in self.learnt for name in each}):
+            levels = sorted(each[name] for each in self.learnt if name in each)
+            usual = self.usual_db[name] = median(levels)
+            # One step above the median; for a level that varies, half a step to a whole one above its highs.
+            step = KURTOSIS_RISE_DB if name == KURTOSIS else LEVEL_RISE_DB
+            highs = levels[math.floor(0.9 * (len(levels) - 1))] - usual
+            if len(levels) >= READY_FROM:
+                self.room_db[name] = max(step, highs + min(max(2 * highs, step / 2), step))
+            if name == RMS:
+                self.quiet_days_db = levels[len(levels) // 4] if len(levels) >= STOPS_FROM else None
+        if self.count >= FULL_AT:
+            self.learnt = []
 
-    def _sorted(self, name: str) -> list[float]:
-        return sorted([each[name] for each in self.learnt if name in each])
-
-
-def _worst(departures: Iterable[Departure | None]) -> Departure | None:
-    """With the largest share of all. A large rise of a level is named before the kurtosis."""
-    found = [each for each in departures if each]
-    worst = max(found, key=lambda each: (each.is_large, each.share), default=None)
-    return worst and worst._replace(share=max(each.share for each in found))
-
-
-def new_baseline(point: OperatingPoint) -> Baseline:
-    return Baseline(**vars(point))
+    def _worst(self, levels: Levels, more_room_db: Levels) -> Departure | None:
+        """With the largest share of all. A large rise of a level is named before the kurtosis."""
+        found = []
+        for name, more_db in more_room_db.items():
+            if name in self.room_db:
+                rise, room = levels[name] - self.usual_db[name], self.room_db[name] + more_db
+                found.append(Departure(name, round(max(0.0, rise) / room, 3), ratio(rise), ratio(room)))
+        worst = max(found, key=lambda each: (each.is_large, each.share), default=None)
+        return worst and worst._replace(share=max(each.share for each in found))
 
 
 def scaled(families: Sequence[Family], factor: float) -> tuple[Family, ...]:
     """In another unit."""
-    if factor == 1:
-        return tuple(families)
     return tuple(each.model_copy(update={"rms": each.rms * factor}) for each in families)

@@ -4,27 +4,26 @@ import difflib
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import sqlalchemy as sa
 from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
 from sqlalchemy.orm import Session
 
 from bearingdx.core.bearing import parse_bearing
-from bearingdx.core.errors import Conflict, InvalidInput, NotFound
+from bearingdx.core.errors import InvalidInput, NotFound
 from bearingdx.core.spreadsheet import from_text
 from bearingdx.core.validation import explain
-from bearingdx.monitoring import overview
-from bearingdx.monitoring.recordings import own_condition
+from bearingdx.monitoring import asset_settings
 from bearingdx.readers.limits import check_limit
 from bearingdx.readers.text.sheets import NO_VALUE, Row, read_sheet
 from bearingdx.readers.text.tables import GROUPED
 from bearingdx.schemas.assets import NewAsset
 from bearingdx.schemas.worklist import Imported
 from bearingdx.store.database import advisory_lock
-from bearingdx.store.history import assets
+from bearingdx.store.history.assets import LIVE, own_condition
 from bearingdx.store.tables.history import Asset
 
 COLUMNS = (
@@ -41,11 +40,10 @@ _ALIASES = {
 }
 _NO_ASSET = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt)?[\W_]*", re.IGNORECASE)
 _LISTED_LINES = 100
-_SETTINGS = sa.select(*(Asset.__table__.c[name] for name in (*COLUMNS, "created_at"))).where(~Asset.deleted)
+_SETTINGS = sa.select(*(getattr(Asset, name) for name in COLUMNS), Asset.created_at).where(LIVE)
 
 
-@dataclass(frozen=True)
-class Register:
+class Register(NamedTuple):
     """A file as read, before the database has been asked."""
 
     assets: dict[str, tuple[int, dict[str, Any]]]
@@ -72,12 +70,12 @@ def read(file: BinaryIO) -> Register:
     machines: dict[str, tuple[int, str]] = {}
     for row in sheet.rows:
         try:
-            settings = _settings(row)
-            if machine := settings.get("machine"):
+            settings = (new := _new_asset(row)).given()
+            if machine := new.machine:
                 line, spelt = machines.setdefault("".join(machine.casefold().split()), (row.line, machine))
                 if spelt != machine:
                     raise InvalidInput(f"The machine is {machine!r} here and {spelt!r} on line {line}.")
-            line, first = register.assets.setdefault(settings.pop("id"), (row.line, settings))
+            line, first = register.assets.setdefault(new.id, (row.line, settings))
             if first != settings:
                 raise InvalidInput(f"Line {line} has the same id, with other settings.")
         except InvalidInput as error:
@@ -88,37 +86,28 @@ def read(file: BinaryIO) -> Register:
 def apply(session: Session, register: Register, *, dry_run: bool = False) -> Imported:
     """Create and change assets. With any bad row it raises, so the caller's transaction changes nothing."""
     advisory_lock(session, "register")
-    stored = {row.id: row._asdict() for row in session.execute(_SETTINGS)}
-    faults, created, updated = dict(register.faults), {}, []
+    stored = {row.id: row for row in session.execute(_SETTINGS)}
+    faults, created, updated = dict(register.faults), [], []
     with session.begin_nested() as attempt:
         # In the order of ids, in which a machine's measurement locks its assets too.
         for name, (line, settings) in sorted(register.assets.items()):
             try:
                 if name not in stored:
-                    created[name] = overview.checked(session, {"id": name, **settings})
+                    created.append(asset_settings.new(session, name, settings))
                 elif changes := _changes(stored[name], settings):
-                    overview.change(session, name, changes)
+                    asset_settings.change(session, name, changes)
                     updated.append(name)
             except (InvalidInput, NotFound) as error:
                 faults[line] = _at(line, name, error)
-        try:
-            assets.add(session, *([] if faults else created.values()))
-        except Conflict:
-            raise Conflict("Someone has created one of its assets meanwhile. Import it again.") from None
+        if faults:
+            raise _refusal(faults)
+        asset_settings.add(session, *created)
         if dry_run:
             attempt.rollback()
-    if faults:
-        lines = [faults[line] for line in sorted(faults)[:_LISTED_LINES]]
-        more = [f"And {len(faults) - len(lines):,} more."] * (len(faults) > len(lines))
-        summary = f"Nothing was changed. Correct {'this line' if len(faults) == 1 else 'these lines'}:"
-        raise InvalidInput(
-            "\n".join([summary, *lines, *more]), field="file", got=sorted(faults)[:_LISTED_LINES]
-        )
-    unchanged = len(register.assets) - len(created) - len(updated)
     return Imported(
-        created=list(created),
+        created=[each.id for each in created],
         updated=updated,
-        unchanged=unchanged,
+        unchanged=len(register.assets) - len(created) - len(updated),
         ignored_columns=register.ignored,
         dry_run=dry_run,
     )
@@ -127,12 +116,11 @@ def apply(session: Session, register: Register, *, dry_run: bool = False) -> Imp
 def rows(session: Session) -> Iterator[list[object]]:
     """In the order of `COLUMNS`, by machine. Importing them changes nothing."""
     for row in sorted(session.execute(_SETTINGS), key=lambda row: (row.machine or "", row.id)):
-        own = own_condition(row.id, row.created_at) if row.conditions else None
-        settings = row._asdict() | {"conditions": [each for each in row.conditions if each != own]}
-        yield [_cell(settings[column]) for column in COLUMNS]
+        named = ", ".join(each for each in row.conditions if each != own_condition(row))
+        yield [named if column == "conditions" else _cell(getattr(row, column)) for column in COLUMNS]
 
 
-def _settings(row: Row) -> dict[str, Any]:
+def _new_asset(row: Row) -> NewAsset:
     given: dict[str, Any] = {column: from_text(cell) or None for column, cell in row.cells.items()}
     if given["id"] is None:
         raise InvalidInput("id is empty.")
@@ -151,33 +139,41 @@ def _settings(row: Row) -> dict[str, Any]:
     if "channel" in given and not row.cells["channel"].startswith("'"):
         given["channel"] = row.channel()
     try:
-        return NewAsset.model_validate(given).model_dump(mode="json", exclude_unset=True)
+        return NewAsset.model_validate(given)
     except ValidationError as error:
         raise InvalidInput(" ".join(explain(str(each["loc"][0]), each) for each in error.errors())) from None
 
 
-def _changes(stored: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+def _changes(stored: sa.Row[*tuple[Any, ...]], settings: dict[str, Any]) -> dict[str, Any]:
     """The condition that an asset's own job made is not the register's to list or to remove."""
-    if "conditions" in settings and stored["conditions"]:
-        own = own_condition(stored["id"], stored["created_at"])
-        if {*settings["conditions"], own} == {*stored["conditions"], own}:
-            settings = settings | {"conditions": stored["conditions"]}
-        elif own in stored["conditions"]:
+    if "conditions" in settings and stored.conditions:
+        own = own_condition(stored)
+        if {*settings["conditions"], own} == {*stored.conditions, own}:
+            settings = settings | {"conditions": stored.conditions}
+        elif own in stored.conditions:
             settings = settings | {"conditions": list(dict.fromkeys([*settings["conditions"], own]))}
-    return {field: value for field, value in settings.items() if value != stored[field]}
+    return {field: value for field, value in settings.items() if value != getattr(stored, field)}
 
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
         # 29.125 could be read back as 29125, and 29.1250 cannot.
-        return (
-            int(value)
-            if value.is_integer()
-            else Decimal(f"{value}{'0' * bool(GROUPED.fullmatch(str(value)))}")
-        )
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        return ", ".join(value)
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+        zero = "0" if GROUPED.fullmatch(str(value)) else ""
+        return int(value) if value.is_integer() else Decimal(f"{value}{zero}")
+    if isinstance(value, str | None):
+        return value
+    bearing = to_jsonable_python(value)
+    is_names = isinstance(bearing, list) and all(isinstance(each, str) for each in bearing)
+    return ", ".join(bearing) if is_names else json.dumps(bearing, ensure_ascii=False)
+
+
+def _refusal(faults: dict[int, str]) -> InvalidInput:
+    lines = sorted(faults)[:_LISTED_LINES]
+    more = [f"And {len(faults) - len(lines):,} more."] * (len(faults) > len(lines))
+    summary = f"Nothing was changed. Correct {'this line' if len(faults) == 1 else 'these lines'}:"
+    return InvalidInput(
+        "\n".join([summary, *(faults[each] for each in lines), *more]), field="file", got=lines
+    )
 
 
 def _at(line: int, name: str, error: Exception) -> str:

@@ -77,9 +77,10 @@ def zone_of(velocity_mm_s: float | None, machine_class: MachineClass | None) -> 
     return _ZONES[bisect_left(ZONE_LIMITS_MM_S[machine_class], velocity_mm_s)]
 
 
-def grade(rise_db: float, zone: Zone | None, *, damage: bool, impulsive: bool, fast: bool) -> int:
+def grade(rise_db: float, change_db: float, zone: Zone | None, damage: bool, *, impulsive: bool) -> int:
     """Of one abnormal measurement. `damage` is for one in which the evidence or the classifier finds it."""
-    if rise_db >= DANGER_RISE_DB or zone == "D" or (damage and fast and rise_db >= WARNING_RISE_DB):
+    is_spreading = damage and change_db >= GROWN_DB and rise_db >= WARNING_RISE_DB
+    if rise_db >= DANGER_RISE_DB or zone == "D" or is_spreading:
         return DANGER
     if rise_db >= WARNING_RISE_DB or zone == "C" or (damage and (impulsive or rise_db >= GROWN_DB)):
         return WARNING

@@ -4,35 +4,38 @@ These classes are stored as JSON, so a new field needs a default.
 """
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
-from bearingdx.core.bearing import DamagedPart
+from bearingdx.core.bearing import Bearing, DamagedPart
 from bearingdx.core.family import Family
 from bearingdx.diagnosis.findings import Findings
 from bearingdx.diagnosis.indicators import decibels
 from bearingdx.diagnosis.units import conversion
 from bearingdx.monitoring.baseline import Baseline
+from bearingdx.monitoring.severity import DANGER, trend_of
 from bearingdx.schemas.evidence import Evidence
-from bearingdx.schemas.monitoring import SEVERITIES, AlertKind, Latest, Measurement, Prompt
+from bearingdx.schemas.monitoring import SEVERITIES, WORST_FIRST, AlertKind, Latest, Measurement, Prompt
+from bearingdx.store.history.assets import Speed
 
 PERSISTENT, OF_THE_LAST = 3, 5
 """An alert opens at the third bad measurement among five in a row. Stops are not counted."""
 DOUBTED, OF_THE_LAST_RUNNING = 5, 10
 """So many doubts of the classifier, among so many measurements of the running machine, make a prompt."""
 BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
+TICK = timedelta(microseconds=1)
 
 _OVERDUE_INTERVALS = 5
 _SOONEST_OVERDUE, _SOONEST_SILENCE = timedelta(hours=1), timedelta(days=1)
 _FEWEST_GAPS, _GAPS = 2, 16
-_WHY = {
-    "damage": f"{PERSISTENT} of {OF_THE_LAST} measurements in a row were abnormal.",
-    "sensor": f"{PERSISTENT} of {OF_THE_LAST} measurements in a row had a sensor fault.",
-}
+_FIRST_SILENCE = timedelta(days=90)
+"""Until an asset's usual interval is known. The slowest routes are walked once a quarter."""
+_STRENGTHS = 10_000
+"""Tenths of a decibel, in a rank."""
+_WHY = {"damage": "were abnormal", "sensor": "had a sensor fault"}
 
 
 @dataclass
@@ -41,9 +44,13 @@ class Reading:
 
     findings: Findings
     condition: str | None
-    defaults: dict[str, Any]
-    """The asset's `bearing` and `speed` as they were used, each unless the recording came with its own."""
-    own_condition: bool = False
+    asset_bearing: Bearing | None
+    asset_speed: Speed
+    """These two are the asset's settings when its evidence was last looked for."""
+    own_bearing: bool
+    own_speed: bool
+    """Whether it came with these, so that the asset's were not used."""
+    own_condition: bool
     """The condition is the one that was made from this asset's baseline."""
     remarks: tuple[str, ...] = ()
     measured_at: datetime = BEGINNING
@@ -58,37 +65,28 @@ class Reading:
     @property
     def rpm_is_measured(self) -> bool:
         """Whether the recording came with the speed of a running machine."""
-        return "speed" not in self.defaults and bool(self.findings.rpm) and not self.findings.at_rest
+        return self.own_speed and bool(self.findings.rpm) and not self.findings.at_rest
 
 
-class Judged(NamedTuple):
-    answer: Measurement
-    abnormal: bool
-    part: DamagedPart | None
-    taught: bool = False
-    doubted: bool = False
-    grade: int = 0
-    """Its severity's place, were it borne out by a second measurement."""
-    counted: bool = True
-    """False for one that should neither help nor hinder an alert."""
-    change_db: float | None = None
+class Vote(NamedTuple):
+    """What a measurement of the running machine says towards an alert or a prompt."""
 
-
-class Recent(NamedTuple):
     abnormal: bool
     doubted: bool
     part: DamagedPart | None
     severity: int = 0
     grade: int = 0
+    """Its severity's place, were it borne out by a second measurement."""
 
 
 @dataclass
 class Episode:
     """What the measurements say of an unclosed alert."""
 
-    alert: str
     opened_at: datetime
     last_seen_at: datetime
+    alert: str = ""
+    """Its id, which the timeline gives it."""
     reasons: tuple[str, ...] = ()
     condition: str | None = None
     part: DamagedPart | None = None
@@ -132,8 +130,7 @@ class State:
     accepted_rpms: list[float | None] = field(default_factory=list)
     accepted_families: tuple[Family, ...] = ()
     """The speeds, and the lines, with which an inspection found the machine sound."""
-    recent: list[Recent] = field(default_factory=list)
-    """Of the running machine."""
+    recent: list[Vote] = field(default_factory=list)
     sensor_faults: list[bool] = field(default_factory=list)
     episodes: dict[AlertKind, Episode] = field(default_factory=dict)
     strength_db: float | None = None
@@ -141,41 +138,48 @@ class State:
     change_db: float | None = None
     """These three are of the latest measurement of the running machine."""
     prompt: Prompt | None = None
-    block_after: datetime = BEGINNING
     block_length: int = 0
+    """How many measurements it has followed since the last checkpoint."""
 
     @property
     def measured_at(self) -> datetime:
         return self.latest.measured_at if self.latest else BEGINNING
 
-    def due_and_silent_at(self) -> tuple[datetime | None, datetime | None]:
-        """When it is overdue, and when its silence is worth an alert. Old history is never silent."""
-        if len(self.gaps_s) < _FEWEST_GAPS:
-            return None, None
-        # The upper quartile, so that captures that come in bursts do not pass for the interval.
-        usual_s = min(sorted(self.gaps_s)[3 * len(self.gaps_s) // 4], 1e8)
-        patience = max(timedelta(seconds=_OVERDUE_INTERVALS * usual_s), _SOONEST_OVERDUE)
-        silence = max(patience, _SOONEST_SILENCE)
-        is_live = self.received_at < self.measured_at + silence
-        return self.measured_at + patience, self.received_at + silence if is_live else None
+    @property
+    def episode(self) -> Episode | None:
+        """The one that matters most."""
+        return self.episodes.get("damage") or self.episodes.get("sensor")
 
-    def follow(self, judged: Judged, alert_id: Callable[[AlertKind, datetime], str]) -> str | None:
-        """Take in the next measurement. Gives the unclosed alert after it."""
-        new, unit = judged.answer, judged.answer.indicators.unit
+    def follow(self, new: Measurement) -> None:
+        """Take in the next measurement. If it is of the running machine, `vote` comes next."""
+        unit, since = new.indicators.unit, new.measured_at
         if self.latest:
-            self.gaps_s = [*self.gaps_s, (new.measured_at - self.latest.measured_at).total_seconds()][-_GAPS:]
+            self.gaps_s = [*self.gaps_s, (new.measured_at - self.measured_at).total_seconds()][-_GAPS:]
+            since = self.latest.since if self.latest.status == new.status else since
         self.unit, self.last_unit = self.unit or unit, unit or self.last_unit
         self.has_other_units |= conversion(unit, self.unit) is None
-        self.latest, self.received_at = self._latest(new), new.received_at
-        self.block_length += 1
+        self.latest = Latest.model_validate({**vars(new), **vars(new.indicators), "since": since})
+        self.received_at, self.block_length = new.received_at, self.block_length + 1
         if new.status != "stopped":
             self.sensor_faults = [*self.sensor_faults, new.status == "sensor_fault"][-OF_THE_LAST:]
         if new.status == "sensor_fault":
-            self._bear_out("sensor", new, sum(self.sensor_faults), alert_id)
-        elif new.status != "stopped" and judged.counted:
-            self._follow_running(judged, alert_id)
-        first = self.episodes.get("damage") or self.episodes.get("sensor")
-        return first.alert if first else None
+            self._bear_out("sensor", new, sum(self.sensor_faults))
+
+    def vote(self, new: Measurement, vote: Vote, rpm: float | None, change_db: float | None = None) -> None:
+        """`rpm` is that of its operating point, and `change_db` the growth of its level."""
+        self.recent = [*self.recent, vote][-OF_THE_LAST_RUNNING:]
+        # Among the points of one machine, the source is the loudest and the one that has risen most.
+        level_db = decibels(new.indicators.rms * (conversion(new.indicators.unit, "g") or 1))
+        self.strength_db = level_db + (new.rise_db or 0)
+        self.growth_db_per_day, self.change_db = new.growth_db_per_day, change_db
+        self._update_prompt(new)
+        run = self.recent[-OF_THE_LAST:]
+        if vote.abnormal and (episode := self._bear_out("damage", new, sum(each.abnormal for each in run))):
+            episode.severity = max(episode.severity, *(each.severity for each in run))
+            episode.strength_db = max(self.strength_db, episode.strength_db or self.strength_db)
+            episode.part = _part(episode.part, run)
+            episode.damaged |= new.status == "fault" and new.basis in ("evidence", "classifier")
+            episode.rpm, episode.families = rpm, new.evidence.families if new.evidence else ()
 
     def apply(self, mark: Mark) -> None:
         if old := mark.carried:
@@ -190,51 +194,62 @@ class State:
             self.episodes.pop("sensor", None)
             self.sensor_faults = []
         else:
-            self.recent = [Recent(False, each.doubted, None) for each in self.recent]
+            self.recent = [Vote(False, each.doubted, None) for each in self.recent]
             if (episode := self.episodes.pop("damage", None)) and mark.sound:
                 self.accepted_rpms.append(episode.rpm)
                 self.accepted_families += episode.families
 
-    def _latest(self, new: Measurement) -> Latest:
-        goes_on = self.latest and self.latest.status == new.status
-        return Latest.model_validate(
-            {
-                **vars(new),
-                **vars(new.indicators),
-                "since": self.latest.since if self.latest and goes_on else new.measured_at,
-            }
-        )
+    def due_and_silent_at(self) -> tuple[datetime | None, datetime | None]:
+        """When it is overdue, and when its silence is worth an alert. Old history is never silent."""
+        due_at, silence = None, _FIRST_SILENCE
+        if len(self.gaps_s) >= _FEWEST_GAPS:
+            # The upper quartile, so that captures that come in bursts do not pass for the interval.
+            usual_s = min(sorted(self.gaps_s)[3 * len(self.gaps_s) // 4], 1e8)
+            patience = max(timedelta(seconds=_OVERDUE_INTERVALS * usual_s), _SOONEST_OVERDUE)
+            due_at, silence = self.measured_at + patience, max(patience, _SOONEST_SILENCE)
+        is_live = self.latest and self.received_at < self.measured_at + silence
+        return due_at, self.received_at + silence if is_live else None
 
-    def _follow_running(self, judged: Judged, alert_id: Callable[[AlertKind, datetime], str]) -> None:
-        new = judged.answer
-        entry = Recent(
-            judged.abnormal, judged.doubted, judged.part, SEVERITIES.index(new.severity), judged.grade
-        )
-        self.recent = [*self.recent, entry][-OF_THE_LAST_RUNNING:]
-        # Among the points of one machine, the source is the loudest and the one that has risen most.
-        level_db = decibels(new.indicators.rms * (conversion(new.indicators.unit, "g") or 1))
-        self.strength_db, self.growth_db_per_day = level_db + (new.rise_db or 0), new.growth_db_per_day
-        self.change_db = judged.change_db
-        self._update_prompt(new)
-        run = self.recent[-OF_THE_LAST:]
-        if judged.abnormal and (
-            episode := self._bear_out("damage", new, sum(e.abnormal for e in run), alert_id)
-        ):
-            episode.severity = max(episode.severity, *(each.severity for each in run))
-            episode.strength_db = max(self.strength_db, episode.strength_db or self.strength_db)
-            episode.part = _part(episode.part, run)
-            episode.damaged |= new.status == "fault" and new.basis in ("evidence", "classifier")
-            episode.rpm, episode.families = new.rpm, new.evidence.families if new.evidence else ()
+    def summary(self, machine: str | None, silence: str | None, *, acknowledged: bool) -> dict[str, Any]:
+        """The columns of the asset's row that follow from it."""
+        latest, damage, episode = self.latest, self.episodes.get("damage"), self.episode
+        alerted = bool(episode) or silence == "open"
+        status = latest.status if latest else None
+        if status == "healthy" and silence:
+            status = "uncertain"
+        severity = max(damage.severity if damage else 0, SEVERITIES.index(latest and latest.severity))
+        strength_db = ((damage and damage.strength_db) or self.strength_db or 0) if severity else 0
+        # On a machine, a source that someone has acknowledged still comes before its echoes.
+        urgency = int(acknowledged and not (damage and machine)) if alerted else 2
+        weakness = min(max(_STRENGTHS // 2 - round(10 * strength_db), 0), _STRENGTHS - 1)
+        place, statuses = ((DANGER - severity) * 3 + urgency) * _STRENGTHS + weakness, (*WORST_FIRST, None)
+        due_at, silent_at = self.due_and_silent_at()
+        reasons = (episode or latest).reasons if latest else ()
+        part = (damage and damage.part) or (latest and latest.part)
+        return {
+            "rank": place * len(statuses) + statuses.index(status),
+            "status": status,
+            "severity": SEVERITIES[severity],
+            "part": None if part == "none" else part,
+            "reason": reasons[0] if reasons else None,
+            "since": episode.opened_at if episode else latest and latest.since,
+            "measured_at": latest and latest.measured_at,
+            "growth_db_per_day": self.growth_db_per_day,
+            "trend": trend_of(self.change_db),
+            "due_at": due_at,
+            "silent_at": None if silence else silent_at,
+            "silence": silence,
+            "alerted": alerted,
+            "acknowledged": acknowledged,
+        }
 
-    def _bear_out(
-        self, kind: AlertKind, new: Measurement, bad: int, alert_id: Callable[[AlertKind, datetime], str]
-    ) -> Episode | None:
-        time = new.measured_at
+    def _bear_out(self, kind: AlertKind, new: Measurement, bad: int) -> Episode | None:
         if kind not in self.episodes and bad >= PERSISTENT:
-            self.episodes[kind] = Episode(alert_id(kind, time), time, time)
+            self.episodes[kind] = Episode(new.measured_at, new.measured_at)
         if episode := self.episodes.get(kind):
-            episode.last_seen_at, episode.condition = time, new.condition
-            episode.reasons = (*new.reasons, _WHY[kind])
+            why = f"{PERSISTENT} of {OF_THE_LAST} measurements in a row {_WHY[kind]}."
+            episode.last_seen_at, episode.condition = new.measured_at, new.condition
+            episode.reasons = (*new.reasons, why)
         return episode
 
     def _update_prompt(self, new: Measurement) -> None:
@@ -252,7 +267,7 @@ class State:
             )
 
 
-def _part(present: DamagedPart | None, run: list[Recent]) -> DamagedPart | None:
+def _part(present: DamagedPart | None, run: list[Vote]) -> DamagedPart | None:
     """One measurement may fill the part in. To change it takes as many as to open an alert."""
     votes = Counter(each.part for each in run if each.part)
     if not votes:

@@ -1,29 +1,28 @@
-"""Work on histories that no single call waits for: replays, silences and deletions.
+"""The way to assets' histories, and the work on them that no call waits for: replays, silences, deletions.
 
-It goes in batches, because on SQLite one long transaction would hold up every write.
+That work goes in batches, because on SQLite one long transaction would hold up every write.
 """
 
 import logging
 import math
 import threading
 import time
-import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import count, groupby
 
 import sqlalchemy as sa
+from sqlalchemy.orm import Session
 
 from bearingdx.core.errors import NotFound, Unavailable
-from bearingdx.monitoring import intake
-from bearingdx.monitoring.episodes import Notify, announce
+from bearingdx.monitoring.episodes import Notify
 from bearingdx.monitoring.state import BEGINNING
 from bearingdx.monitoring.timeline import Timeline
 from bearingdx.store.database import Store
-from bearingdx.store.history import alerts, assets, blocks, measurements
+from bearingdx.store.history import alerts, assets, measurements
 from bearingdx.store.tables.base import now
-from bearingdx.store.tables.history import Alert, Asset
+from bearingdx.store.tables.history import Asset
 
 _TICK_S, _TICKS_A_SWEEP = 5, 120
 _READER_WAITS_S = 10
@@ -48,13 +47,28 @@ class Upkeep:
     def __exit__(self, *_: object) -> None:
         self._closing.set()
 
+    @contextmanager
+    def timeline(self, asset: str) -> Iterator[Timeline]:
+        """In a transaction of its own, at the end of which it is saved."""
+        with self._store.write() as session:
+            yield (timeline := Timeline(session, asset, self._notify))
+            timeline.save()
+
+    @contextmanager
+    def caught_up(self, asset: str | None = None) -> Iterator[Session]:
+        """A snapshot after `catch_up`, in which the asset exists."""
+        self.catch_up(asset)
+        with self._store.snapshot() as session:
+            if asset is not None:
+                assets.get(session, asset)
+            yield session
+
     def catch_up(self, asset: str | None = None) -> None:
         """Replay what is stale, of one asset or of all, before a read. A long replay goes on afterwards.
 
         Once a list has waited in vain, as after correcting a whole register, lists do not wait for the rest.
         """
-        with self._store.read() as session:
-            stale = assets.stale(session, asset)
+        stale = self._stale(asset)
         self._is_behind &= bool(stale or asset)
         if stale and (asset or not self._is_behind):
             deadline = time.monotonic() + _READER_WAITS_S
@@ -62,35 +76,42 @@ class Upkeep:
                 self._replay(stale, deadline)
             self._is_behind |= not asset and time.monotonic() > deadline
 
-    def delete_asset(self, name: str) -> None:
-        """It is gone from the first commit. If the purge is cut short, the next sweep ends it."""
-        with self._store.write() as session:
-            assets.mark_deleted(session, name)
+    def purge(self, deleted: str) -> None:
+        """If it is cut short, the next sweep ends it."""
         with suppress(Unavailable):
-            self._purge(name)
+            while True:
+                with self._store.write() as session:
+                    if not measurements.purge(session, deleted):
+                        return
+                time.sleep(_BETWEEN_BATCHES_S)
 
     def sweep(self) -> None:
-        with self._store.read() as session:
-            stale = assets.stale(session)
-            deleted = session.scalars(sa.select(Asset.id).where(Asset.deleted)).all()
-        self._replay(stale)
-        self._open_silences()
-        for name in deleted:
-            self._purge(name)
+        self._replay(self._stale())
+        for name in self._assets(Asset.silent_at < now()):
+            with suppress(NotFound), self.timeline(name) as timeline:
+                timeline.open_silence()
+        for name in self._assets(Asset.deleted.is_(True)):
+            self.purge(name)
         self._forget_expired()
 
+    def _stale(self, asset: str | None = None) -> dict[str, int]:
+        with self._store.read() as session:
+            return assets.stale(session, asset)
+
+    def _assets(self, condition: sa.ColumnElement[bool]) -> Iterable[str]:
+        with self._store.read() as session:
+            return session.scalars(sa.select(Asset.id).where(condition)).all()
+
     def _keep_up(self) -> None:
-        was_stale: dict[str, int] = {}
+        stale: dict[str, int] = {}
         for tick in count():
             is_sweep = tick % _TICKS_A_SWEEP == 0
             try:
                 if is_sweep:
                     self.sweep()
-                with self._store.read() as session:
-                    stale = assets.stale(session)
+                was_stale, stale = stale, self._stale()
                 # Not while an asset's history is still being loaded: each measurement would undo the work.
                 self._replay(name for name, length in stale.items() if was_stale.get(name) == length)
-                was_stale = stale
             except Exception as error:
                 if is_sweep:
                     unexpected = not isinstance(error, Unavailable)
@@ -101,54 +122,20 @@ class Upkeep:
     def _replay(self, names: Iterable[str], deadline: float = math.inf) -> None:
         for name in names:
             try:
-                self._replay_one(name, deadline)
+                reached = BEGINNING
+                while time.monotonic() < deadline and not self._closing.is_set():
+                    with self.timeline(name) as timeline:
+                        # It gives up where late measurements keep undoing its work.
+                        if (timeline.stale_from or reached) < reached or timeline.replay():
+                            break
+                    reached = timeline.stale_from or reached
+                    time.sleep(_BETWEEN_BATCHES_S)
             except NotFound:
                 continue
             except Unavailable:
                 raise
             except Exception:  # One asset's history must not keep the others from being read.
                 log.exception("The history of %r could not be judged again.", name)
-
-    def _replay_one(self, name: str, deadline: float) -> None:
-        """It gives up where late measurements keep undoing its work."""
-        reached = BEGINNING
-        while time.monotonic() < deadline and not self._closing.is_set():
-            with self._store.write() as session:
-                timeline = Timeline(session, name, self._notify)
-                if timeline.stale_from is None or timeline.stale_from < reached:
-                    return
-                timeline.replay()
-                timeline.save(alerts_changed=True)
-            if timeline.stale_from is None:
-                return
-            reached = timeline.stale_from
-            time.sleep(_BETWEEN_BATCHES_S)
-
-    def _open_silences(self) -> None:
-        with self._store.read() as session:
-            silent = session.scalars(sa.select(Asset.id).where(Asset.silent_at < now())).all()
-        for name in silent:
-            with suppress(NotFound), self._store.write() as session:
-                timeline = Timeline(session, name, self._notify)
-                state = timeline.state
-                if timeline.silence or (state.due_and_silent_at()[1] or now()) >= now():
-                    continue
-                reason = (
-                    f"No measurement has arrived since {state.received_at:%Y-%m-%d %H:%M} UTC. "
-                    "Check the sensor, its battery and its gateway."
-                )
-                alert = Alert(id=uuid.uuid4().hex, asset=name, kind="silence", state="open", reasons=[reason])
-                alert.opened_at, alert.last_seen_at, timeline.silence = now(), state.measured_at, "open"
-                session.add(alert)
-                announce(session, self._notify, "alert.opened", alert)
-                timeline.save(alerts_changed=True)
-
-    def _purge(self, name: str) -> None:
-        while True:
-            with self._store.write() as session:
-                if not measurements.purge(session, name):
-                    return
-            time.sleep(_BETWEEN_BATCHES_S)
 
     def _forget_expired(self) -> None:
         cutoff = now() - timedelta(days=min(self._store.settings.history_days, 365_000))
@@ -162,12 +149,7 @@ class Upkeep:
             for name, rows in groupby(expired, key=lambda row: row[0]):
                 _, times, had_effect = zip(*rows, strict=True)
                 try:
-                    with self._store.write() as session:
-                        timeline = Timeline(session, name, self._notify)
-                        if any(had_effect):
-                            timeline.carry_over(times[-1])
-                        intake.forget(timeline, list(times))
-                        blocks.forget_until(session, name, times[-1])
-                        timeline.save()
+                    with self.timeline(name) as timeline:
+                        timeline.expire(times, had_effect=any(had_effect))
                 except NotFound:
-                    self._purge(name)
+                    self.purge(name)

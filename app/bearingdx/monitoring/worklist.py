@@ -1,12 +1,12 @@
 """The planner's list: one row for each thing to do, most urgent first."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from bearingdx.monitoring import machines
+from bearingdx.monitoring.episodes import source_of
+from bearingdx.store.history.measurements import Row
 from bearingdx.store.tables.history import Alert, Asset
 
 COLUMNS = (
@@ -40,12 +40,19 @@ _ALERTED = (
     .join(Alert, Alert.asset == Asset.id)
     .where(Alert.closed_at.is_(None))
 )
+_IS_SENSOR = Asset.status == "sensor_fault"
 # A route that is walked once a month takes a quarter of a year to open an alert.
 _UNCONFIRMED = sa.select(
     *_OF_THE_ASSET,
-    sa.case((Asset.status == "sensor_fault", "sensor"), else_="damage").label("kind"),
-    *(Asset.part, Asset.severity, Asset.since, Asset.reason.label("finding")),
-    *(sa.null().label("alert"), sa.null().label("state")),
+    sa.case((_IS_SENSOR, "sensor"), else_="damage").label("kind"),
+    sa.case((~_IS_SENSOR, sa.func.coalesce(Asset.severity, "watch"))).label("severity"),
+    *(
+        Asset.part,
+        Asset.since,
+        Asset.reason.label("finding"),
+        sa.null().label("alert"),
+        sa.null().label("state"),
+    ),
 ).where(
     ~Asset.deleted,
     ~Asset.alerted,
@@ -55,48 +62,39 @@ _UNCONFIRMED = sa.select(
 )
 
 
-def tasks(session: Session) -> list[dict[str, Any]]:
-    """The fields of each `Task`. They are no models yet, since a page shows few of them."""
-    found: list[dict[str, Any]] = []
-    for query in (_ALERTED, _UNCONFIRMED):
-        result = session.connection().execute(query)
-        keys = list(result.keys())
-        found += [dict(zip(keys, row, strict=True), echoes=[]) for row in result.all()]
-    for task in found:
-        _advise(task)
-    found.sort(key=lambda task: (_URGENCY[task["severity"] or task["kind"]], task["rank"], task["asset"]))
-
-    by_alert, echo_of = {task["alert"]: task for task in found}, machines.echoes(session)
-    worst: dict[tuple[str | None, str | None], dict[str, Any]] = {}
-    listed = []
-    for task in found:
-        machine = task["machine"] if task["kind"] == "damage" else None
-        if task["alert"]:
-            source = by_alert[echo_of[task["alert"]]] if task["alert"] in echo_of else None
-        else:
-            source = worst.get((machine, task["part"]))
-        if source:
-            source["echoes"].append(task["asset"])
+def listed(session: Session) -> list[tuple[Row, list[str]]]:
+    """Each with the assets that echo it. They are no tasks yet, since a page shows few of them."""
+    found = [row for query in (_ALERTED, _UNCONFIRMED) for row in session.connection().execute(query).all()]
+    found.sort(key=lambda row: (_URGENCY[row.severity or row.kind], row.rank, row.asset))
+    echoes: dict[Row, list[str]] = {}
+    of_alerts: dict[tuple[str, str | None], Row] = {}
+    of_all: dict[tuple[str, str | None], Row] = {}
+    for row in found:
+        is_shared = row.machine and row.kind == "damage"
+        if is_shared and (source := source_of(row, of_alerts if row.alert else of_all)):
+            echoes[source].append(row.asset)
             continue
-        listed.append(task)
-        for part in (task["part"], None) if machine else ():
-            worst.setdefault((machine, part), task)
-    return listed
+        echoes[row] = []
+        if is_shared:  # What has opened no alert may echo one, but never hides one.
+            source_of(row, of_all)
+    return list(echoes.items())
 
 
-def rows(listed: list[dict[str, Any]]) -> Iterator[list[object]]:
-    """In the order of `COLUMNS`."""
-    for task in listed:
-        also = f" Also seen at {', '.join(task['echoes'])}." if task["echoes"] else ""
-        yield [f"{task[name] or ''}{also}" if name == "finding" else task[name] for name in COLUMNS]
-
-
-def _advise(task: dict[str, Any]) -> None:
-    if task["kind"] != "damage":
-        task.update(
-            action=_FOR_A_SENSOR[task["kind"]], part=None, severity=None, trend=None, growth_db_per_day=None
+def task(row: Row, echoes: list[str]) -> dict[str, Any]:
+    """The fields of a `Task`."""
+    fields = dict(zip(row._fields, row, strict=True), echoes=echoes)
+    if row.kind != "damage":
+        return (
+            fields
+            | dict.fromkeys(("part", "trend", "growth_db_per_day"))
+            | {"action": _FOR_A_SENSOR[row.kind]}
         )
-        return
-    task["severity"] = task["severity"] or "watch"
-    action = (_FOR_A_BEARING if task["part"] else _FOR_A_MACHINE)[task["severity"]]
-    task["action"] = action if task["alert"] else f"Measure again now. If that confirms it: {action}"
+    action = (_FOR_A_BEARING if row.part else _FOR_A_MACHINE)[row.severity]
+    return fields | {"action": action if row.alert else f"Measure again now. If that confirms it: {action}"}
+
+
+def cells(row: Row, echoes: list[str]) -> list[object]:
+    """In the order of `COLUMNS`."""
+    also = f" Also seen at {', '.join(echoes)}." if echoes else ""
+    fields = task(row, echoes) | {"finding": f"{row.finding or ''}{also}"}
+    return [fields[name] for name in COLUMNS]

@@ -3,11 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import ConfigDict, Field
-
 from bearingdx.core.bearing import Bearing, DamagedPart
 from bearingdx.core.bundle import Part
 from bearingdx.core.frozen import Frozen
+from bearingdx.schemas.base import Outgoing
 from bearingdx.schemas.diagnosis import Basis, Diagnosis, Status
 
 AlertState = Literal["open", "acknowledged", "closed"]
@@ -20,10 +19,8 @@ MachineClass = Literal["group1-flexible", "group1-rigid", "group2-flexible", "gr
 SEVERITIES: tuple[Severity | None, ...] = (None, "watch", "warning", "danger")
 """Rising."""
 WORST_FIRST: tuple[Status, ...] = ("fault", "sensor_fault", "uncertain", "healthy", "stopped")
-
-
-class _FromRow(Frozen):
-    model_config = ConfigDict(from_attributes=True)
+NOT_RUNNING: tuple[Status, ...] = ("stopped", "sensor_fault")
+"""These say nothing of the machine's health."""
 
 
 class Measurement(Diagnosis):
@@ -87,7 +84,7 @@ class Trend(Frozen):
     measurements: list[int]
     """How many each point stands for."""
     status: list[Status]
-    severity: list[Severity | None] = Field(default_factory=list)
+    severity: list[Severity | None]
     unit: str | None = None
     """Of every `rms`: that of the latest measurement. Null if there is none, or the units do not convert."""
     rms: list[float]
@@ -100,7 +97,7 @@ class Trend(Frozen):
     rpm: list[float | None]
 
 
-class Alert(_FromRow):
+class Alert(Outgoing):
     id: str
     asset: str
     kind: AlertKind = "damage"

@@ -13,13 +13,13 @@ from bearingdx.core.bearing import Bearing
 from bearingdx.core.errors import InvalidInput, NotFound
 from bearingdx.core.recording import Recording
 from bearingdx.diagnosis.findings import STOPPED_BELOW_RPM, Question, examine
-from bearingdx.monitoring import intake, recordings
+from bearingdx.monitoring import intake
 from bearingdx.monitoring.state import Reading
 from bearingdx.monitoring.timeline import Timeline
 from bearingdx.schemas.monitoring import Measurement
 from bearingdx.serving.routing import completed
 from bearingdx.serving.service import Service
-from bearingdx.store.history.assets import Settings
+from bearingdx.store.history.assets import Settings, own_condition
 from bearingdx.store.routes import Route
 from bearingdx.store.tables.base import now
 
@@ -88,25 +88,16 @@ async def _examination(
     service: Service, asset: Settings, sent: Recording, asked: Asked
 ) -> Callable[[], intake.Arrival]:
     """The numeric work on a recording, with all its defaults filled in."""
-    defaults = recordings.defaults_of(asset)
-    if asked.bearing:
-        del defaults["bearing"]
     # A speed of zero may be stale, so the recording is examined all the same, at the asset's own speed.
     says_at_rest = sent.rpm is not None and sent.rpm < STOPPED_BELOW_RPM
     rpm, rpm_range = None if says_at_rest else sent.rpm, sent.rpm_range
     if rpm is None and rpm_range is None:
-        rpm, rpm_range = recordings.speed_of(asset)
-    if sent.rpm is not None or sent.rpm_range:
-        del defaults["speed"]
+        rpm, rpm_range = asset.speed
     rate_hz, unit = sent.sample_rate_hz or asset.sample_rate_hz, sent.unit or asset.unit
     recording = replace(sent, sample_rate_hz=rate_hz, rpm=rpm, rpm_range=rpm_range, unit=unit)
-    own = recordings.own_condition(asset.id, asset.created_at) if asset.conditions else None
-    route, remarks = await _route(
-        service, asset, own, len(sent.signal), sent.rpm if says_at_rest else rpm, asked
-    )
-    bearing = asked.bearing or recordings.BEARING.validate_python(asset.bearing) or route.bearing
+    route, remarks = await _route(service, asset, len(sent.signal), sent.rpm if says_at_rest else rpm, asked)
     try:
-        bearing = service.routing.bearing(bearing)
+        bearing = service.routing.bearing(asked.bearing or asset.bearing or route.bearing)
     except InvalidInput as unknown:
         if asked.bearing:
             raise
@@ -117,16 +108,20 @@ async def _examination(
         (found,) = examine(question, [completed(recording, route)])
         if says_at_rest:
             found.rpm = sent.rpm
-        is_own = own is not None and route.condition == own
-        return intake.Arrival.of(
-            Reading(found, route.condition, defaults, is_own, tuple(remarks)), sent.signal
+        reading = Reading(
+            *(found, route.condition, asset.bearing, asset.speed),
+            own_bearing=bool(asked.bearing),
+            own_speed=sent.rpm is not None or bool(sent.rpm_range),
+            own_condition=route.condition is not None and route.condition == own_condition(asset),
+            remarks=tuple(remarks),
         )
+        return intake.Arrival(reading, sent.signal, intake.digest_of(sent.signal))
 
     return work
 
 
 async def _route(
-    service: Service, asset: Settings, own: str | None, points: int, rpm: float | None, asked: Asked
+    service: Service, asset: Settings, points: int, rpm: float | None, asked: Asked
 ) -> tuple[Route, list[str]]:
     """With a remark for each of the asset's names that has been deleted: the watch goes on without it."""
     if asked.condition is not None or asked.model is not None:
@@ -141,6 +136,7 @@ async def _route(
 
     routes = [route for name in asset.conditions for route in await existing(name, None)]
     # The asset's own classifier goes first, but only once its job has made it.
+    own = own_condition(asset) if routes else None
     if made := [each for each in routes if each.condition == own and not each.stands_in]:
         return made[0], remarks
     routes = [each for each in routes if each.condition != own]

@@ -72,9 +72,5 @@ class Service:
         settings = self._asset_settings[asset] = await anyio.to_thread.run_sync(read)
         return settings
 
-    def catch_up(self, asset: str | None = None) -> None:
-        """Call before reading what histories come to."""
-        self.upkeep.catch_up(asset)
-
     async def classifier(self, route: Route) -> Classifier:
         return self.classifiers.loaded(route) or await anyio.to_thread.run_sync(self.classifiers.load, route)

@@ -9,27 +9,17 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 from bearingdx.api import spreadsheets
 from bearingdx.api.dependencies import OPENS_RECORDINGS, Paging, TheService
 from bearingdx.api.routes import jobs
-from bearingdx.diagnosis.units import conversion
-from bearingdx.monitoring import alerting, export, intake, overview, recordings
-from bearingdx.monitoring.state import STATE
-from bearingdx.monitoring.timeline import Timeline
-from bearingdx.schemas.assets import AssetPage, AssetSettings, NewAsset
+from bearingdx.monitoring import asset_settings, overview
+from bearingdx.monitoring.state import TICK
+from bearingdx.schemas.assets import AssetChange, AssetPage, NewAsset
 from bearingdx.schemas.conditions import Job, NewJob
 from bearingdx.schemas.diagnosis import Status
-from bearingdx.schemas.monitoring import (
-    SEVERITIES,
-    WORST_FIRST,
-    Asset,
-    History,
-    Measurement,
-    Trend,
-    Waterfall,
-)
+from bearingdx.schemas.monitoring import Asset, History, Measurement, Trend, Waterfall
 from bearingdx.schemas.times import Time
+from bearingdx.services import history
 from bearingdx.services.adapt_asset import adapt_asset as adapt
-from bearingdx.services.waterfall import waterfall
 from bearingdx.store import audit
-from bearingdx.store.history import assets, blocks, measurements
+from bearingdx.store.history import assets, measurements
 
 router = APIRouter(prefix="/assets", tags=["assets"])
 
@@ -38,13 +28,11 @@ MeasuredAt = Annotated[Time, Path(examples=["2025-03-01T13:30:00Z"])]
 _NPZ = "application/octet-stream"
 
 
-def _span(
-    service: TheService,
+async def _span(
     asset: AssetId,
     since: Annotated[Time | None, Query(description="The earliest `measured_at` to include.")] = None,
     until: Annotated[Time | None, Query(description="The latest `measured_at` to include.")] = None,
 ) -> measurements.Span:
-    service.catch_up(asset)
     return measurements.Span(asset, since, until)
 
 
@@ -55,9 +43,9 @@ Span = Annotated[measurements.Span, Depends(_span)]
 def create_asset(service: TheService, new: NewAsset, response: Response) -> Asset:
     """Start to follow a measuring point. Send its recordings to `/diagnose`, with `asset`."""
     with service.transaction(writes=True) as session:
-        asset = overview.create(session, new.model_dump(mode="json"))
-        response.headers["Location"] = f"/assets/{quote(asset.id)}"
-        return overview.shown(session, [asset], service.store.settings.history_days)[0]
+        asset_settings.add(session, asset_settings.new(session, new.id, new.given()))
+        response.headers["Location"] = f"/assets/{quote(new.id)}"
+        return overview.shown_assets(session, [new.id], service.store.settings.history_days)[0]
 
 
 @router.get("")
@@ -75,42 +63,40 @@ def list_assets(
     condition: str | None = None,
 ) -> AssetPage:
     """Worst first: by severity, then open alerts before acknowledged ones, a source before its echoes."""
-    service.catch_up()
-    with service.store.snapshot() as session:
-        filters = overview.filters(session, show, machine, condition)
-        rows = assets.find(session, search, filters, paging.limit, paging.offset)
-        items = overview.shown(session, rows.items, service.store.settings.history_days)
-        return AssetPage(items=items, total=rows.total, counts=overview.counts(session))
+    with service.upkeep.caught_up() as session:
+        names = overview.find_assets(session, search, show, machine, condition)
+        page, history_days = names[paging.offset :][: paging.limit], service.store.settings.history_days
+        items = overview.shown_assets(session, page, history_days)
+        return AssetPage(items=items, total=len(names), counts=overview.counts(session))
 
 
 @router.get("/{asset}")
 def get_asset(service: TheService, asset: AssetId) -> Asset:
-    service.catch_up(asset)
-    with service.store.snapshot() as session:
-        return overview.shown(session, [assets.get(session, asset)], service.store.settings.history_days)[0]
+    with service.upkeep.caught_up(asset) as session:
+        return overview.shown_assets(session, [asset], service.store.settings.history_days)[0]
 
 
 @router.patch("/{asset}")
-def change_asset(service: TheService, asset: AssetId, settings: AssetSettings) -> Asset:
+def change_asset(service: TheService, asset: AssetId, change: AssetChange) -> Asset:
     """A corrected bearing, speed or machine class has the history judged again."""
     with service.transaction(writes=True) as session:
-        overview.change(session, asset, settings.model_dump(mode="json", exclude_unset=True))
+        asset_settings.change(session, asset, change.given(), change.seen.given() if change.seen else None)
     return get_asset(service, asset)
 
 
 @router.delete("/{asset}", status_code=204)
 def delete_asset(service: TheService, asset: AssetId) -> None:
     """Delete an asset with its history and its alerts."""
-    service.upkeep.delete_asset(asset)
+    with service.store.write() as session:
+        asset_settings.delete(session, asset)
+    service.upkeep.purge(asset)
 
 
 @router.delete("/{asset}/baseline", status_code=204)
 def reset_baseline(service: TheService, asset: AssetId) -> None:
     """Learn the baseline anew from the measurements to come, as after an overhaul. The history stays."""
-    with service.store.write() as session:
-        timeline = Timeline(session, asset, service.queue.notify)
-        alerting.reset_baselines(timeline)
-        timeline.save()
+    with service.upkeep.timeline(asset) as timeline:
+        timeline.reset_baselines()
 
 
 @router.post("/{asset}/adapt", status_code=202)
@@ -119,7 +105,7 @@ def adapt_asset(service: TheService, asset: AssetId, response: Response, new: Ne
 
     The job lays simulated faults over the baseline's kept recordings, in a condition of the asset's own.
     """
-    service.catch_up(asset)
+    service.upkeep.catch_up(asset)
     with service.transaction(writes=True) as session:
         job = adapt(service, session, asset, new or NewJob())
         response.headers["Location"] = f"/jobs/{job.id}"
@@ -135,19 +121,23 @@ def get_history(
     kept: Annotated[bool, Query(description="Only those whose recording is kept.")] = False,
 ) -> History:
     """Newest first. Paging by `before` is as fast on the last page as on the first; `offset` is not."""
-    with service.store.snapshot() as session:
-        total = measurements.count(session, assets.get(session, span.asset), span, kept=kept)
-        stored = measurements.newest_first(session, span, before, paging.limit + 1, paging.offset, kept=kept)
-    items = [recordings.answer_of(each) for each in stored[: paging.limit]]
-    return History(items=items, total=total, next=items[-1].measured_at if len(stored) > len(items) else None)
+    ends = [each for each in (span.until, before and before - TICK) if each]
+    with service.upkeep.caught_up(span.asset) as session:
+        if span.since or span.until or kept:
+            total = measurements.count(session, span, only_kept=kept)
+        else:
+            total = assets.get(session, span.asset).measurement_count
+        page = span._replace(until=min(ends, default=None))
+        found = measurements.newest_first(session, page, paging.limit + 1, paging.offset, only_kept=kept)
+    items = found[: paging.limit]
+    return History(items=items, total=total, next=items[-1].measured_at if len(found) > len(items) else None)
 
 
 @router.get("/{asset}/history.csv", **spreadsheets.CSV)
 def export_history(service: TheService, span: Span, zone: spreadsheets.Zone) -> Response:
     """The whole history, oldest first."""
-    with service.store.snapshot() as session:
-        name = assets.get(session, span.asset).id
-        return spreadsheets.answer(f"{name}.csv", export.COLUMNS, export.history_rows(session, span), zone)
+    with service.upkeep.caught_up(span.asset) as session:
+        return spreadsheets.answer(f"{span.asset}.csv", history.COLUMNS, history.rows(session, span), zone)
 
 
 @router.get("/{asset}/trend")
@@ -157,19 +147,8 @@ def get_trend(
     points: Annotated[int, Query(ge=2, le=5000, description="The most points to give.")] = 500,
 ) -> Trend:
     """The history's levels, fit to plot. A long one is thinned in a way that keeps its peaks."""
-    with service.store.snapshot() as session:
-        name = assets.get(session, span.asset).id
-        state = STATE.validate_json(assets.states_json(session, [name]).get(name, "{}"))
-        rows = blocks.trend(session, span, points)
-    columns = {name: [row[place] for row in rows] for place, name in enumerate(blocks.TREND)}
-    unit = None if state.has_other_units else state.last_unit
-    factor = conversion(state.unit, unit) or 1
-    shown = {
-        "status": [WORST_FIRST[each] for each in columns["status"]],
-        "severity": [SEVERITIES[each] for each in columns["severity"]],
-        "rms": [each * factor for each in columns["rms"]],
-    }
-    return Trend.model_validate({**columns, **shown, "unit": unit})
+    with service.upkeep.caught_up(span.asset) as session:
+        return history.trend(session, span, points)
 
 
 @router.get("/{asset}/waterfall", dependencies=[OPENS_RECORDINGS])
@@ -179,16 +158,13 @@ def get_waterfall(
     rows: Annotated[int, Query(ge=1, le=200, description="The most recordings to give.")] = 40,
 ) -> Waterfall:
     """The envelope spectra of an even choice of the kept recordings, up to the latest."""
-    return waterfall(service.store, span, rows)
+    return history.waterfall(service, span, rows)
 
 
 @router.get("/{asset}/measurements/{measured_at}")
 def get_measurement(service: TheService, asset: AssetId, measured_at: MeasuredAt) -> Measurement:
-    service.catch_up(asset)
-    with service.store.read() as session:
-        return recordings.answer_of(
-            measurements.answer_at(session, assets.get(session, asset).id, measured_at)
-        )
+    with service.upkeep.caught_up(asset) as session:
+        return measurements.answer_at(session, asset, measured_at)
 
 
 @router.get(
@@ -199,8 +175,8 @@ def get_measurement(service: TheService, asset: AssetId, measured_at: MeasuredAt
 )
 def get_recording(service: TheService, asset: AssetId, measured_at: MeasuredAt) -> Response:
     """A kept recording as NPZ, with `signal`, `sample_rate_hz` and, where it is known, `rpm`."""
-    with service.store.read() as session:
-        _, recording = recordings.open_kept(session, asset, measured_at)
+    with service.upkeep.caught_up(asset) as session:
+        _, recording = measurements.open_kept(session, asset, measured_at)
     file, speed = spreadsheets.draft(), {"rpm": recording.rpm} if recording.rpm else {}
     np.savez(file, signal=recording.signal, sample_rate_hz=recording.known_rate_hz, **speed)  # type: ignore[arg-type]
     return spreadsheets.download(file, f"{asset} {measured_at:%Y%m%dT%H%M%SZ}.npz", _NPZ)
@@ -209,11 +185,9 @@ def get_recording(service: TheService, asset: AssetId, measured_at: MeasuredAt) 
 @router.delete("/{asset}/measurements/{measured_at}", status_code=204)
 def delete_measurement(service: TheService, asset: AssetId, measured_at: MeasuredAt) -> None:
     """Delete a wrong measurement. The baseline, the status and the alerts become what they are without it."""
-    with service.store.write() as session:
-        timeline = Timeline(session, asset, service.queue.notify)
-        measurements.answer_at(session, asset, measured_at)
-        intake.forget(timeline, [measured_at])
+    with service.upkeep.timeline(asset) as timeline:
+        measurements.answer_at(timeline.session, asset, measured_at)
+        timeline.forget([measured_at])
         timeline.mark_stale(measured_at)
         timeline.replay_if_short()
-        timeline.save()
-        audit.record(session, "delete", f"/assets/{asset}/measurements/{measured_at.isoformat()}")
+        audit.record(timeline.session, "delete", f"/assets/{asset}/measurements/{measured_at.isoformat()}")

@@ -9,13 +9,12 @@ from bearingdx.api.dependencies import Paging, TheService
 from bearingdx.api.recordings import FORM, read_channels, receive_file
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import Recording
-from bearingdx.monitoring import machines
+from bearingdx.monitoring import overview
 from bearingdx.schemas.base import Page
 from bearingdx.schemas.monitoring import Machine, MachineMeasurements
 from bearingdx.schemas.recordings import MachineFields
 from bearingdx.services.measure import Asked, measure
-from bearingdx.serving.service import Service
-from bearingdx.store.history import assets
+from bearingdx.store.history.assets import Settings
 
 router = APIRouter(prefix="/machines", tags=["machines"])
 
@@ -37,16 +36,17 @@ def list_machines(
     search: Annotated[str, Query(max_length=400, description="Only those with this in their id.")] = "",
 ) -> Page[Machine]:
     """Worst first. A machine exists as long as an asset names it."""
-    service.catch_up()
-    with service.store.snapshot() as session:
-        return machines.find(session, search, paging.limit, paging.offset)
+    with service.upkeep.caught_up() as session:
+        names = overview.find_machines(session, search)
+        items = overview.shown_machines(session, names[paging.offset :][: paging.limit])
+        return Page(items=items, total=len(names))
 
 
 @router.get("/{machine}")
 def get_machine(service: TheService, machine: MachineId) -> Machine:
-    service.catch_up()
-    with service.store.read() as session:
-        return machines.get(session, machine)
+    with service.upkeep.caught_up() as session:
+        overview.members_of(session, machine)
+        return overview.shown_machines(session, [machine])[0]
 
 
 @router.post("/{machine}/measurements", openapi_extra={"requestBody": _BODY | {"required": True}})
@@ -55,7 +55,12 @@ async def measure_machine(service: TheService, machine: MachineId, request: Requ
 
     An asset whose channel is missing or spoilt is listed in `skipped`. It is safe to send a file again.
     """
-    members = await anyio.to_thread.run_sync(_members, service, machine)
+
+    def read_members() -> list[Settings]:
+        with service.store.read() as session:
+            return overview.members_of(session, machine)
+
+    members = await anyio.to_thread.run_sync(read_members)
     takers = [each for each in members if each.channel is not None or len(members) == 1]
     if not takers:
         raise InvalidInput(f"No asset of {machine!r} has a `channel`. Give each its own.", field="channel")
@@ -70,10 +75,3 @@ async def measure_machine(service: TheService, machine: MachineId, request: Requ
         items=await measure(service, sent, Asked(fields.measured_at)),
         skipped={name: str(why) for name, why in skipped.items() if not isinstance(why, Recording)},
     )
-
-
-def _members(service: Service, machine: str) -> list[assets.Settings]:
-    with service.store.read() as session:
-        if members := assets.settings_on(session, machine):
-            return members
-    raise machines.not_found(machine)

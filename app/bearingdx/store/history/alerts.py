@@ -10,9 +10,9 @@ from bearingdx.core.errors import NotFound
 from bearingdx.core.recording import Recording
 from bearingdx.store.catalog import names
 from bearingdx.store.tables.base import pack, unpack
-from bearingdx.store.tables.history import Alert, AlertRecording, Asset
+from bearingdx.store.tables.history import Alert, AlertRecording
 
-_BEAR_OUT = sa.update(Alert).where(Alert.id == sa.bindparam("alert"))
+UPDATE = sa.update(Alert).where(Alert.id == sa.bindparam("alert"))
 
 
 def get(session: Session, alert_id: str) -> Alert:
@@ -28,39 +28,25 @@ def unclosed(session: Session, asset_ids: Iterable[str]) -> Sequence[Alert]:
     return session.scalars(query.order_by(Alert.kind).execution_options(populate_existing=True)).all()
 
 
-def newest_first(asset: Asset | None, state: str | None, kind: str | None = None) -> sa.Select[Alert]:
+def newest_first(asset: str | None, state: str | None = None, kind: str | None = None) -> sa.Select[Alert]:
     """`state` may also be `unclosed`."""
     query = sa.select(Alert).order_by(Alert.opened_at.desc(), Alert.id)
     states = ["open", "acknowledged"] if state == "unclosed" else [state]
     return query.where(
-        Alert.asset == asset.id if asset else sa.true(),
+        Alert.asset == asset if asset else sa.true(),
         Alert.state.in_(states) if state else sa.true(),
         Alert.kind == kind if kind else sa.true(),
     )
 
 
-def bear_out(session: Session, alert_id: str, **columns: object) -> None:
-    session.connection().execute(_BEAR_OUT, {"alert": alert_id, **columns})
-
-
 def keep_recording(session: Session, alert: Alert, recording: Recording) -> None:
-    session.flush()
-    session.execute(sa.delete(AlertRecording).where(AlertRecording.alert_id == alert.id))
-    session.execute(
-        sa.insert(AlertRecording).values(
-            alert_id=alert.id,
-            sample_rate_hz=recording.known_rate_hz,
-            rpm=recording.rpm,
-            signal=pack(recording.signal),
-        )
-    )
+    rate_hz, signal = recording.known_rate_hz, pack(recording.signal)
+    session.merge(AlertRecording(alert_id=alert.id, sample_rate_hz=rate_hz, rpm=recording.rpm, signal=signal))
 
 
 def recording_of(session: Session, alert: Alert) -> Recording | None:
     kept = session.get(AlertRecording, alert.id)
-    if kept is None:
-        return None
-    return Recording(unpack(kept.signal), kept.sample_rate_hz, kept.rpm)
+    return Recording(unpack(kept.signal), kept.sample_rate_hz, kept.rpm) if kept else None
 
 
 def forget_recordings(session: Session, closed_before: datetime) -> None:

@@ -1,31 +1,31 @@
-"""Assets' histories. Every read walks an index from a time, so none slows as a history grows."""
+"""Assets' measurements and kept recordings. Reads walk an index from a time, so none slows with age."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
 from bearingdx.core.errors import NotFound
-from bearingdx.store.tables.history import Answer, Asset, Checkpoint, KeptRecording, Measurement, TrendBlock
+from bearingdx.core.recording import Recording, Signal
+from bearingdx.schemas import monitoring as answers
+from bearingdx.store.tables.base import unpack
+from bearingdx.store.tables.history import Answer, Asset, KeptRecording, Measurement, Timed
 
-Table = type[Measurement | Answer | KeptRecording | TrendBlock | Checkpoint]
 Row = sa.Row[*tuple[Any, ...]]
 
-_BATCH = 5000
+_DELETED_AT_ONCE, _READ_AT_ONCE = 5000, 256
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """One asset's history, from `since` to `until`, both included."""
 
     asset: str
     since: datetime | None = None
     until: datetime | None = None
 
-    def of(self, table: Table) -> sa.ColumnElement[bool]:
+    def of(self, table: type[Timed]) -> sa.ColumnElement[bool]:
         return sa.and_(
             table.asset_id == self.asset,
             table.measured_at >= self.since if self.since else sa.true(),
@@ -33,127 +33,126 @@ class Span:
         )
 
 
-def same(one: Table, other: Table) -> sa.ColumnElement[bool]:
+def _same(one: type[Timed], other: type[Timed]) -> sa.ColumnElement[bool]:
     return (one.asset_id == other.asset_id) & (one.measured_at == other.measured_at)
 
 
-def _is_given(table: Table) -> sa.ColumnElement[bool]:
+def _is_given(table: type[Timed]) -> sa.ColumnElement[bool]:
     return (table.asset_id == sa.bindparam("asset")) & (table.measured_at == sa.bindparam("time"))
 
 
-# Every measurement runs some of these, so they are built once.
-_TWIN = aliased(Measurement)
+def _first_with(asset: object, digest: object) -> sa.Label[datetime]:
+    twin = aliased(Measurement)
+    first = sa.select(sa.func.min(twin.measured_at)).where(twin.asset_id == asset, twin.digest == digest)
+    return first.label("first_at")
+
+
+# Every measurement runs some of these, so they are built once and bypass the ORM.
 _CLASHES = sa.select(
-    sa.select(Measurement.digest).where(_is_given(Measurement)).scalar_subquery(),
-    sa.select(sa.func.min(Measurement.measured_at))
-    .where(Measurement.asset_id == sa.bindparam("asset"), Measurement.digest == sa.bindparam("digest"))
-    .scalar_subquery(),
+    sa.select(Measurement.digest).where(_is_given(Measurement)).label("digest"),
+    _first_with(sa.bindparam("asset"), sa.bindparam("digest")),
 )
-_ADD, _ADD_ANSWER = sa.insert(Measurement), sa.insert(Answer)
-_REWRITE, _REWRITE_ANSWER = (sa.update(each).where(_is_given(each)) for each in (Measurement, Answer))
-_TO_REPLAY = (
-    sa.select(
-        Measurement.measured_at,
-        Measurement.abnormal,
-        Measurement.part,
-        Measurement.digest,
-        Answer.reading_json,
-        sa.case((Answer.reading_json.is_(None), Answer.answer_json)).label("answer_json"),
-        sa.select(sa.func.min(_TWIN.measured_at))
-        .where(_TWIN.asset_id == Measurement.asset_id, _TWIN.digest == Measurement.digest)
-        .scalar_subquery()
-        .label("first_at"),
-    )
-    .join(Answer, same(Measurement, Answer))
-    .where(Measurement.asset_id == sa.bindparam("asset"), Measurement.measured_at > sa.bindparam("after"))
-    .order_by(Measurement.measured_at)
-    .limit(sa.bindparam("limit"))
-)
-_ANSWERS = sa.select(Answer.answer_json, sa.exists().where(same(KeptRecording, Answer)))
+_ADD = [sa.insert(each) for each in (Measurement, Answer, KeptRecording)]
+_REWRITE = [sa.update(each).where(_is_given(each)) for each in (Measurement, Answer)]
+_SIGNAL = sa.select(KeptRecording.signal).where(_is_given(KeptRecording))
+_ANSWERS = sa.select(Answer.answer_json, sa.exists().where(_same(KeptRecording, Answer)))
+
+JSON_OF_ANSWERS = sa.select(Answer.measured_at, Answer.answer_json)
+TO_REPLAY = sa.select(
+    *(Answer.measured_at, Answer.reading_json, Measurement.abnormal, Measurement.part, Measurement.digest),
+    sa.case((Answer.reading_json.is_(None), Answer.answer_json)).label("answer_json"),
+    _first_with(Measurement.asset_id, Measurement.digest),
+).join_from(Answer, Measurement, _same(Measurement, Answer))
+"""`first_at` is the time of the first measurement with the same samples."""
 
 
-def clashes(
-    session: Session, asset: str, time: datetime, digest: bytes
-) -> tuple[bytes | None, datetime | None]:
+def clashes(session: Session, asset: str, time: datetime, digest: bytes) -> Row:
     """The digest of the measurement at the time, and the time of the first with the digest."""
-    given = {"asset": asset, "time": time, "digest": digest}
-    at_the_time, first_at = session.connection().execute(_CLASHES, given).one()
-    return at_the_time, first_at
+    return session.connection().execute(_CLASHES, {"asset": asset, "time": time, "digest": digest}).one()
 
 
-def add(session: Session, asset: str, time: datetime, row: Mapping[str, object], **texts: str) -> None:
-    key, connection = {"asset_id": asset, "measured_at": time}, session.connection()
-    connection.execute(_ADD, {**key, **row})
-    connection.execute(_ADD_ANSWER, key | texts)
+def add(session: Session, columns: Mapping[str, object]) -> None:
+    """A measurement, its answer and its recording. Each table takes its own columns."""
+    connection = session.connection()
+    for statement in _ADD:
+        connection.execute(statement, columns)
 
 
-def rewrite(
-    session: Session, rows: Sequence[Mapping[str, object]], texts: Sequence[Mapping[str, object]]
-) -> None:
-    """Each has `asset`, `time` and the columns to set: `rows` of the measurements, `texts` of the answers."""
-    if rows:
-        session.connection().execute(_REWRITE, rows)
-        session.connection().execute(_REWRITE_ANSWER, texts)
+def rewrite(session: Session, rows: Sequence[Mapping[str, object]]) -> None:
+    """Each has `asset`, `time`, and the columns to set in the measurement and in its answer."""
+    for statement in _REWRITE if rows else ():
+        session.connection().execute(statement, rows)
 
 
-def to_replay(session: Session, asset: str, after: datetime, limit: int) -> Sequence[Row]:
-    """Oldest first. `first_at` is the time of the first measurement with the same samples."""
-    return session.connection().execute(_TO_REPLAY, {"asset": asset, "after": after, "limit": limit}).all()
-
-
-def has_more_than(session: Session, span: Span, most: int) -> bool:
-    query = sa.select(Measurement.status).where(span.of(Measurement)).offset(most).limit(1)
-    return session.connection().execute(query).first() is not None
-
-
-def answer_at(session: Session, asset: str, time: datetime) -> Row:
-    """The answer's JSON, and whether its recording is kept."""
-    row = session.execute(_ANSWERS.where(Span(asset, time, time).of(Answer))).first()
-    if row is None:
-        raise NotFound(f"The asset {asset!r} has no measurement at {time.isoformat()}.", field="measured_at")
-    return row
-
-
-def count(session: Session, asset: Asset, span: Span, *, kept: bool = False) -> int:
-    if span.since is span.until is None and not kept:
-        return asset.measurement_count
-    table = KeptRecording if kept else Measurement
-    return session.execute(sa.select(sa.func.count()).where(span.of(table))).scalar_one()
+def oldest_first(session: Session, query: sa.Select[*tuple[Any, ...]], span: Span) -> Iterator[Row]:
+    """For a query on `Answer`. It is read in batches, so the caller may write meanwhile, or stop early."""
+    query = query.order_by(Answer.measured_at).limit(_READ_AT_ONCE)
+    batch = session.connection().execute(query.where(span.of(Answer))).all()
+    yield from batch
+    while len(batch) == _READ_AT_ONCE:
+        rest = span._replace(since=None).of(Answer), Answer.measured_at > batch[-1].measured_at
+        yield from (batch := session.connection().execute(query.where(*rest)).all())
 
 
 def newest_first(
-    session: Session, span: Span, before: datetime | None, limit: int, offset: int = 0, *, kept: bool = False
-) -> Sequence[Row]:
-    """As `answer_at`."""
-    table = KeptRecording if kept else Answer
-    times = sa.select(table.measured_at).where(
-        span.of(table), table.measured_at < before if before else sa.true()
-    )
-    page = times.order_by(table.measured_at.desc()).limit(limit).offset(offset).correlate(None)
+    session: Session, span: Span, limit: int, offset: int = 0, *, only_kept: bool = False
+) -> list[answers.Measurement]:
+    table = KeptRecording if only_kept else Answer
+    times = sa.select(table.measured_at).where(span.of(table)).order_by(table.measured_at.desc())
+    page = times.limit(limit).offset(offset).correlate(None)
     query = _ANSWERS.where(Answer.asset_id == span.asset, Answer.measured_at.in_(page))
-    return session.execute(query.order_by(Answer.measured_at.desc())).all()
+    return [
+        answers.Measurement.model_validate_json(answer).model_copy(update={"kept": is_kept})
+        for answer, is_kept in session.execute(query.order_by(Answer.measured_at.desc()))
+    ]
 
 
-def oldest_first(session: Session, span: Span, after: datetime | None, limit: int) -> Sequence[str]:
-    query = sa.select(Answer.answer_json).where(
-        span.of(Answer), Answer.measured_at > after if after else sa.true()
-    )
-    return session.scalars(query.order_by(Answer.measured_at).limit(limit)).all()
+def answer_at(session: Session, asset: str, time: datetime) -> answers.Measurement:
+    if found := newest_first(session, Span(asset, time, time), 1):
+        return found[0]
+    raise NotFound(f"The asset {asset!r} has no measurement at {time.isoformat()}.", field="measured_at")
+
+
+def count(session: Session, span: Span, *, only_kept: bool = False, most: int | None = None) -> int:
+    table = KeptRecording if only_kept else Measurement
+    rows = sa.select(table.measured_at).where(span.of(table)).limit(most).subquery()
+    return session.execute(sa.select(sa.func.count()).select_from(rows)).scalar_one()
+
+
+def signal_at(session: Session, asset: str, time: datetime) -> Signal | None:
+    packed = session.connection().scalar(_SIGNAL, {"asset": asset, "time": time})
+    return None if packed is None else unpack(packed)
+
+
+def open_kept(session: Session, asset: str, time: datetime) -> tuple[answers.Measurement, Recording]:
+    answer = answer_at(session, asset, time)
+    if (signal := signal_at(session, asset, time)) is None:
+        raise NotFound(f"The recording of {time.isoformat()} is not kept.", field="measured_at")
+    evidence = answer.evidence
+    rpm = answer.rpm or (evidence.rpm if evidence and evidence.rpm_confirmed else None)
+    return answer, Recording(signal, answer.sample_rate_hz, rpm, answer.channel, answer.indicators.unit)
+
+
+def kept(session: Session, span: Span) -> Sequence[Row]:
+    """Oldest first: `measured_at`, `size_bytes`, and the measurement's `taught`, `abnormal` and `status`."""
+    flags = Measurement.taught, Measurement.abnormal, Measurement.status
+    query = sa.select(KeptRecording.measured_at, KeptRecording.size_bytes, *flags)
+    query = query.join(Measurement, _same(Measurement, KeptRecording)).where(span.of(KeptRecording))
+    return session.connection().execute(query.order_by(KeptRecording.measured_at)).all()
 
 
 def expired(session: Session, received_before: datetime) -> Sequence[Row]:
     """A batch of those that arrived before the time: each one's asset, time, and whether it had an effect."""
-    query = sa.select(
-        Measurement.asset_id, Measurement.measured_at, Measurement.taught | Measurement.abnormal
-    )
+    had_effect = Measurement.taught | Measurement.abnormal
+    query = sa.select(Measurement.asset_id, Measurement.measured_at, had_effect)
     old = query.where(Measurement.received_at < received_before).order_by(Measurement.received_at)
-    return session.execute(old.limit(_BATCH)).all()
+    return session.execute(old.limit(_DELETED_AT_ONCE)).all()
 
 
-def forget(session: Session, asset: str, times: Sequence[datetime]) -> int:
-    """Delete them with their answers and recordings. Gives how many there were."""
-    doomed = sa.delete(Measurement).where(Measurement.asset_id == asset, Measurement.measured_at.in_(times))
-    return len(session.connection().execute(doomed.returning(Measurement.status)).all())
+def forget(session: Session, table: type[Timed], asset: str, times: Sequence[datetime]) -> int:
+    """Gives how many rows there were. A measurement takes its answer and its recording with it."""
+    doomed = sa.delete(table).where(table.asset_id == asset, table.measured_at.in_(times))
+    return session.connection().execute(doomed).rowcount
 
 
 def purge(session: Session, asset: str) -> bool:
@@ -161,8 +160,8 @@ def purge(session: Session, asset: str) -> bool:
     is_it = (Asset.id == asset) & Asset.deleted
     if session.scalar(sa.select(Asset.id).where(is_it).with_for_update()) is None:
         return False
-    times = sa.select(Measurement.measured_at).where(Measurement.asset_id == asset).limit(_BATCH)
-    if forget(session, asset, session.scalars(times).all()) == _BATCH:
+    times = sa.select(Measurement.measured_at).where(Measurement.asset_id == asset).limit(_DELETED_AT_ONCE)
+    if forget(session, Measurement, asset, session.scalars(times).all()) == _DELETED_AT_ONCE:
         return True
     session.execute(sa.delete(Asset).where(is_it))
     return False

@@ -6,10 +6,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bearingdx.store.tables.base import Table, now, owner
+from bearingdx.core.bearing import Bearing
+from bearingdx.store.tables.base import BearingJson, Table, now, owner
 
-_IS_UNCLOSED = sa.text("closed_at IS NULL")
-_IS_STALE = sa.text("stale_from IS NOT NULL")
+
+def _where(condition: str) -> dict[str, Any]:
+    """The options of a partial index."""
+    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}
 
 
 def _of_a_measurement() -> sa.ForeignKeyConstraint:
@@ -18,13 +21,20 @@ def _of_a_measurement() -> sa.ForeignKeyConstraint:
     )
 
 
+class Timed:
+    """The key of a row in an asset's history."""
+
+    asset_id: Mapped[str] = owner("assets.id", primary_key=True, sort_order=-2)
+    measured_at: Mapped[datetime] = mapped_column(primary_key=True, sort_order=-1)
+
+
 class Asset(Table):
     """Its settings, and then a summary of its state, so that lists read one narrow row an asset."""
 
     __tablename__ = "assets"
     __table_args__ = (
         sa.Index(None, "rank", "id"),
-        sa.Index(None, "stale_from", sqlite_where=_IS_STALE, postgresql_where=_IS_STALE),
+        sa.Index(None, "stale_from", **_where("stale_from IS NOT NULL")),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -35,7 +45,7 @@ class Asset(Table):
     rpm_min: Mapped[float | None]
     rpm_max: Mapped[float | None]
     sample_rate_hz: Mapped[float | None]
-    bearing: Mapped[Any] = mapped_column(sa.JSON(none_as_null=True), nullable=True)
+    bearing: Mapped[Bearing | None] = mapped_column(BearingJson, nullable=True)
     conditions: Mapped[list[str]] = mapped_column(sa.JSON, default=list)
     model: Mapped[str | None]
     channel: Mapped[str | None]
@@ -81,17 +91,15 @@ class AssetState(Table):
     marks_json: Mapped[str] = mapped_column(default="[]")
 
 
-class Checkpoint(Table):
+class Checkpoint(Timed, Table):
     """An asset's state just after one measurement, from which later ones can be judged again."""
 
     __tablename__ = "checkpoints"
 
-    asset_id: Mapped[str] = owner("assets.id", primary_key=True)
-    measured_at: Mapped[datetime] = mapped_column(primary_key=True)
     state_json: Mapped[str]
 
 
-class _Plotted:
+class _Plotted(Timed):
     status: Mapped[int]
     """Its place, worst first."""
     severity: Mapped[int] = mapped_column(default=0)
@@ -111,8 +119,6 @@ class Measurement(_Plotted, Table):
     __tablename__ = "measurements"
     __table_args__ = (sa.Index(None, "asset_id", "digest", "measured_at"),)
 
-    asset_id: Mapped[str] = owner("assets.id", primary_key=True)
-    measured_at: Mapped[datetime] = mapped_column(primary_key=True)
     received_at: Mapped[datetime] = mapped_column(index=True)
     digest: Mapped[bytes]
     """A hash of the samples."""
@@ -128,32 +134,28 @@ class TrendBlock(_Plotted, Table):
 
     __tablename__ = "trend_blocks"
 
-    asset_id: Mapped[str] = owner("assets.id", primary_key=True)
-    measured_at: Mapped[datetime] = mapped_column(primary_key=True)
-    """Of its last measurement."""
     first_at: Mapped[datetime]
+    """Of its first measurement, as `measured_at` is of its last."""
     measurements: Mapped[int]
 
 
-class Answer(Table):
+class Answer(Timed, Table):
     """A measurement's answer as it now stands, and what is needed to judge it again."""
 
     __tablename__ = "answers"
     __table_args__ = (_of_a_measurement(),)
 
-    asset_id: Mapped[str] = mapped_column(primary_key=True)
-    measured_at: Mapped[datetime] = mapped_column(primary_key=True)
+    asset_id: Mapped[str] = mapped_column(primary_key=True, sort_order=-2)
     answer_json: Mapped[str]
     reading_json: Mapped[str | None]
     """Null for a measurement that was stored before readings were. Its answer then stays as it is."""
 
 
-class KeptRecording(Table):
+class KeptRecording(Timed, Table):
     __tablename__ = "recordings"
     __table_args__ = (_of_a_measurement(),)
 
-    asset_id: Mapped[str] = mapped_column(primary_key=True)
-    measured_at: Mapped[datetime] = mapped_column(primary_key=True)
+    asset_id: Mapped[str] = mapped_column(primary_key=True, sort_order=-2)
     size_bytes: Mapped[int]
     signal: Mapped[bytes] = mapped_column(deferred=True)
     """Little-endian float32."""
@@ -162,14 +164,7 @@ class KeptRecording(Table):
 class Alert(Table):
     __tablename__ = "alerts"
     __table_args__ = (
-        sa.Index(
-            "uq_alerts_unclosed",
-            "asset",
-            "kind",
-            unique=True,
-            sqlite_where=_IS_UNCLOSED,
-            postgresql_where=_IS_UNCLOSED,
-        ),
+        sa.Index("uq_alerts_unclosed", "asset", "kind", unique=True, **_where("closed_at IS NULL")),
         sa.Index(None, "asset", "opened_at"),
         sa.Index(None, "state", "opened_at"),
     )
@@ -180,7 +175,7 @@ class Alert(Table):
     state: Mapped[str]
     severity: Mapped[str | None]
     echo_of: Mapped[str | None]
-    """As it was on closing. For an unclosed alert, `monitoring.machines` works it out."""
+    """As it was on closing. For an unclosed alert, `monitoring.episodes` works it out."""
     posted: Mapped[bool] = mapped_column(default=False)
     """Whether its opening was announced. One in history that is long past is not."""
     opened_at: Mapped[datetime] = mapped_column(index=True)
