@@ -5,9 +5,10 @@ import json
 import numpy as np
 import pytest
 from tests.servers import Site
+from typer.testing import CliRunner
 
 from bearingdx import datasets
-from bearingdx.cli.main import build_app
+from bearingdx.cli.main import COMMANDS, build_app
 from bearingdx.core.simulation import STATES, simulate
 from bearingdx.store.catalog import models
 
@@ -60,6 +61,7 @@ def test_diagnose_searches_a_range_of_speeds_and_keeps_quiet_about_a_model_nobod
     np.save(file := site.folder / "pump.npy", simulate("outer", 1130).signal)
     bare = site.run("diagnose", file, "--sample-rate", 12_000).stdout
     assert bare.startswith("uncertain")
+    assert not list(site.home.glob("*.sqlite"))
     assert "Give --rpm, or --rpm-min and --rpm-max" in bare
     options = ("--sample-rate", 12_000, "--bearing", 6205, "--rpm-min", 750, "--rpm-max", 1500)
     ranged = site.run("diagnose", file, *options).stdout
@@ -92,6 +94,13 @@ def test_a_mistake_is_named_and_stores_nothing(plant, arguments, message):
     assert "Traceback" not in done.stderr
     with plant.store.read() as session:
         assert "x" not in [each.name for each in models.list_all(session)]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_is_listed_and_has_its_help(name):
+    assert name in CliRunner().invoke(build_app(), ["--help"]).output
+    shown = CliRunner().invoke(build_app([name]), [name, "--help"])
+    assert (shown.exit_code, f"{name} [OPTIONS]" in shown.output) == (0, True)
 
 
 @pytest.mark.data

@@ -181,6 +181,25 @@ def test_a_folder_is_not_stored_again_under_another_zone(remote, tmp_path):
         assert client.asset("zoned").measurements == 3
 
 
+def test_a_resumed_load_sends_only_its_first_and_last_stored_files_again(remote, tmp_path, monkeypatch):
+    with Client() as client:
+        client.create_asset("resumed", sample_rate_hz=12_000)
+    for day in range(1, 6):
+        np.save(tmp_path / f"2024-03-0{day}", running(day).signal)
+    assert remote("load", tmp_path, "--asset", "resumed", "--pattern", "*0[1-4].npy")[0] == 0
+    send, sent = Client.diagnose, []
+
+    def watched(client, file, **fields):
+        sent.append(file.stem[-1])
+        return send(client, file, **fields)
+
+    monkeypatch.setattr(Client, "diagnose", watched)
+    assert remote("load", tmp_path, "--asset", "resumed")[1].startswith(
+        "Stored 1 of 5 files. Already there: 4."
+    )
+    assert sorted(sent) == ["1", "4", "5"]
+
+
 def test_a_load_waits_for_a_busy_service_and_then_says_how_to_resume(remote, tmp_path, monkeypatch):
     with Client() as client:
         client.create_asset("busy", sample_rate_hz=12_000)

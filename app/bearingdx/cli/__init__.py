@@ -1,1 +1,1 @@
-"""The commands. Each imports what is heavy inside its function, so that `--help` is quick."""
+"""The commands. `main` lists them, and imports only the one that runs."""

@@ -7,8 +7,12 @@ from typing import Annotated
 import typer
 
 from bearingdx.cli.tables import print_table
+from bearingdx.readers.bearings import read_bearings
+from bearingdx.schemas.bearings import KnownBearing, exact_names
+from bearingdx.store import bearings, routes
+from bearingdx.store.opening import open_store
 
-app = typer.Typer(no_args_is_help=True, help="Look up, import and delete bearings' fault orders.")
+app = typer.Typer(no_args_is_help=True)
 
 
 @app.command("list")
@@ -18,10 +22,6 @@ def list_bearings(
     ] = None,
 ) -> None:
     """Show fault orders, as multiples of the shaft's speed. An estimated order is a range."""
-    from bearingdx.schemas.bearings import KnownBearing, exact_names
-    from bearingdx.store import bearings
-    from bearingdx.store.opening import open_store
-
     with open_store() as store, store.read() as session:
         own = bearings.read_all(session)
     parts, rows = ("inner", "outer", "ball", "cage"), []
@@ -37,10 +37,6 @@ def import_(
     file: Annotated[Path, typer.Argument(help="A CSV with the columns name, inner, outer, ball and cage.")],
 ) -> None:
     """Add bearings, or replace those of the same name. With any bad row, nothing changes."""
-    from bearingdx.readers.bearings import read_bearings
-    from bearingdx.store import bearings, routes
-    from bearingdx.store.opening import open_store
-
     with file.open("rb") as given:
         found = read_bearings(given)
     with open_store() as store, store.write() as session:
@@ -52,9 +48,6 @@ def import_(
 @app.command()
 def delete(name: Annotated[str, typer.Argument(help="The name that it was imported under.")]) -> None:
     """Delete a bearing of your own."""
-    from bearingdx.store import bearings
-    from bearingdx.store.opening import open_store
-
     with open_store() as store, store.write() as session:
         bearings.delete(session, name)
     print(f"Deleted {name}.")

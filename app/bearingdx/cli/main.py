@@ -1,7 +1,7 @@
 """The `bearingdx` command: its table of subcommands, and how their errors look."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from pkgutil import resolve_name
 from typing import NoReturn
 
@@ -10,37 +10,38 @@ import typer
 from bearingdx.core.errors import BearingdxError
 
 COMMANDS = {
-    "train": "bearingdx.cli.train:train",
-    "adapt": "bearingdx.cli.train:adapt",
-    "diagnose": "bearingdx.cli.diagnose:diagnose",
-    "evaluate": "bearingdx.cli.evaluate:evaluate",
-    "compare": "bearingdx.cli.evaluate:compare",
-    "datasets": "bearingdx.cli.datasets:app",
-    "benchmark": "bearingdx.cli.evaluate:benchmark",
-    "serve": "bearingdx.cli.serve:serve",
-    "worker": "bearingdx.cli.serve:worker",
-    "migrate": "bearingdx.cli.serve:migrate",
-    "models": "bearingdx.cli.models:app",
-    "bearings": "bearingdx.cli.bearings:app",
-    "keys": "bearingdx.cli.keys:app",
-    "audit": "bearingdx.cli.keys:audit",
-    "backup": "bearingdx.cli.backup:backup",
-    "restore": "bearingdx.cli.backup:restore",
-    "remote": "bearingdx.cli.remote:app",
-    "demo": "bearingdx.cli.demo:demo",
+    "train": ("train:train", "Train a model on labelled recordings."),
+    "adapt": ("train:adapt", "Adapt a model to recordings from a new speed or load."),
+    "diagnose": ("diagnose:diagnose", "Diagnose one recording."),
+    "evaluate": ("evaluate:evaluate", "Score a model on labelled recordings."),
+    "compare": ("evaluate:compare", "Compare adaptation methods on your own recordings."),
+    "datasets": ("datasets:app", "Fetch public data sets, and give a model its source recordings."),
+    "benchmark": ("evaluate:benchmark", "Measure accuracy on public recordings."),
+    "serve": ("serve:serve", "Run the REST service, and a worker for its jobs."),
+    "worker": ("serve:worker", "Run a worker alone."),
+    "migrate": ("database:migrate", "Bring the database up to date."),
+    "models": ("models:app", "List, export, import and delete models."),
+    "bearings": ("bearings:app", "Look up, import and delete bearings' fault orders."),
+    "keys": ("keys:app", "Make, list, revoke and resume API keys."),
+    "audit": ("database:audit", "Show who changed what."),
+    "backup": ("database:backup", "Copy the whole database to a file."),
+    "restore": ("database:restore", "Fill an empty database from a backup."),
+    "remote": ("remote:app", "Call a running service."),
+    "demo": ("serve:demo", "Walk through a simulated plant."),
 }
-"""Each names a function, or a `typer.Typer` of subcommands. Only the one that runs is imported."""
+"""Each one's function or `typer.Typer` in this package, and a summary to list it by, unimported."""
 
 _TRAINING_LIBRARIES = {"joblib", "onnx", "sklearn", "torch"}
 
 
-def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+def build_app(running: Container[str] = ()) -> typer.Typer:
+    """With no command `running`, it can only list them."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_bearingdx)
-    for name in names:
-        command = resolve_name(COMMANDS[name])
+    for name, (target, summary) in COMMANDS.items():
+        command = resolve_name(f"bearingdx.cli.{target}") if name in running else typer.Typer()
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+            app.add_typer(command, name=name, help=summary)
         else:
             app.command(name)(command)
     return app
@@ -48,9 +49,8 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
-    named = [name for name in arguments[:1] if name in COMMANDS]
     try:
-        build_app(named or COMMANDS)(arguments, prog_name="bearingdx")
+        build_app([each for each in arguments if each != "--"][:1])(arguments, prog_name="bearingdx")
     except (BearingdxError, OSError) as error:
         _fail(str(error))
     except ModuleNotFoundError as error:

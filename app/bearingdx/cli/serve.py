@@ -1,4 +1,4 @@
-"""The commands that run the service."""
+"""The commands that run the service: `serve`, `worker` and `demo`."""
 
 import logging
 import os
@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -81,12 +82,29 @@ def worker(
         threading.Event().wait()
 
 
-def migrate() -> None:
-    """Bring the database up to date. Other commands do this by themselves."""
-    from bearingdx.store.opening import open_store
+def demo(
+    home: Annotated[
+        Path | None, typer.Option(help="Where it keeps its state. By default, `demo` in BEARINGDX_HOME.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="If it is taken, a free one is used.")] = 8000,
+    stop: Annotated[bool, typer.Option("--stop", help="Stop the service that it left running.")] = False,
+) -> None:
+    """Walk through a simulated plant, from its register to its work list, and leave the console running."""
+    from bearingdx.demo.background import BackgroundService
+    from bearingdx.settings import load_settings
 
-    with open_store():
-        print("The database is up to date.")
+    service = BackgroundService((home or load_settings().home / "demo").absolute())
+    if stop:
+        print("The demo's service has stopped." if service.stop() else "The demo's service was not running.")
+        return
+
+    from bearingdx.demo.walkthrough import walk_through
+
+    try:
+        walk_through(service, port)
+    except BaseException:
+        service.stop()
+        raise
 
 
 def _check_worker() -> None:

@@ -5,13 +5,10 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any, Unpack
 
-from pydantic_core import to_jsonable_python
-
-from bearingdx.client.connection import About, Connection, Source, given, path_of
+from bearingdx.client.connection import About, Connection, Source
 from bearingdx.core.bearing import Bearing
 from bearingdx.core.errors import TrainingFailed, Unavailable
 from bearingdx.progress import progress_bar
-from bearingdx.schemas.base import Page
 from bearingdx.schemas.conditions import Condition, Job, JobSummary, Receipt, Upload, Version
 from bearingdx.schemas.states import UNFINISHED, JobState
 
@@ -31,57 +28,50 @@ class ConditionCalls(Connection):
         window: int | None = None,
     ) -> Condition:
         """With a `bearing` and an `rpm`, it needs no model."""
-        body = {"id": condition, "model": model, "rpm": rpm, "sample_rate_hz": sample_rate_hz}
-        body |= given({"bearing": bearing, "window": window})
-        return self._ask(Condition, "POST", "/conditions", json=to_jsonable_python(body))
+        body = {"rpm": rpm, "sample_rate_hz": sample_rate_hz, "bearing": bearing, "window": window}
+        return self._post(Condition, "conditions", id=condition, model=model, **body)
 
     def change_condition(self, condition: str, **fields: Any) -> Condition:
         """Set `rpm`, `sample_rate_hz` or `bearing`. None clears one."""
-        return self._ask(
-            Condition, "PATCH", path_of("conditions", condition), json=to_jsonable_python(fields)
-        )
+        return self._patch(Condition, "conditions", condition, **fields)
 
     def condition(self, condition: str) -> Condition:
-        return self._ask(Condition, "GET", path_of("conditions", condition))
+        return self._get(Condition, "conditions", condition)
 
     def conditions(self) -> list[Condition]:
-        return list(self._each(Page[Condition], "/conditions"))
+        return self._list(Condition, "conditions")
 
     def delete_condition(self, condition: str, *, detach: bool = False) -> None:
         """`detach` also takes it off the assets that use it."""
-        self._request("DELETE", path_of("conditions", condition), params={"detach": True} if detach else {})
+        self._delete("conditions", condition, detach=detach)
 
     def upload(
         self, condition: str, source: Source, *, label: str | None = None, **about: Unpack[About]
     ) -> Receipt:
         """Only `label` labels the upload. A `Recording`'s own is never sent: it may be there for scoring."""
-        return self._send(
-            Receipt, path_of("conditions", condition, "uploads"), source, {"label": label, **about}
-        )
+        return self._send(Receipt, source, "conditions", condition, "uploads", label=label, **about)
 
     def uploads(self, condition: str) -> list[Upload]:
-        return list(self._each(Page[Upload], path_of("conditions", condition, "uploads")))
+        return self._list(Upload, "conditions", condition, "uploads")
 
     def label_upload(self, condition: str, upload: str, label: str | None) -> Upload:
-        path = path_of("conditions", condition, "uploads", upload)
-        return self._ask(Upload, "PATCH", path, json={"label": label})
+        return self._patch(Upload, "conditions", condition, "uploads", upload, label=label)
 
     def delete_upload(self, condition: str, upload: str) -> None:
-        self._request("DELETE", path_of("conditions", condition, "uploads", upload))
+        self._delete("conditions", condition, "uploads", upload)
 
     def adapt(self, condition: str, *, method: str = "auto", activate: bool = True, seed: int = 0) -> Job:
         """Queue a job and return at once. `wait` sees it to its end."""
-        body = {"method": method, "activate": activate, "seed": seed}
-        return self._ask(Job, "POST", path_of("conditions", condition, "adapt"), json=body)
+        return self._post(Job, "conditions", condition, "adapt", method=method, activate=activate, seed=seed)
 
     def job(self, job: JobSummary | str) -> Job:
-        return self._ask(Job, "GET", _job_path(job))
+        return self._get(Job, "jobs", job)
 
     def jobs(self, condition: str | None = None, state: JobState | None = None) -> list[JobSummary]:
-        return list(self._each(Page[JobSummary], "/jobs", condition=condition, state=state))
+        return self._list(JobSummary, "jobs", condition=condition, state=state)
 
     def cancel(self, job: JobSummary | str) -> Job:
-        return self._ask(Job, "POST", f"{_job_path(job)}/cancel")
+        return self._post(Job, "jobs", job, "cancel")
 
     def wait(self, job: JobSummary | str, *, timeout_s: float = float("inf"), progress: bool = True) -> Job:
         """The job once it has succeeded; its `activated` says whether its version answers.
@@ -109,19 +99,14 @@ class ConditionCalls(Connection):
                 time.sleep(_POLL_S)
 
     def versions(self, condition: str) -> list[Version]:
-        return list(self._each(Page[Version], path_of("conditions", condition, "versions")))
+        return self._list(Version, "conditions", condition, "versions")
 
     def activate(self, condition: str, version: int) -> Condition:
-        return self._ask(Condition, "POST", path_of("conditions", condition, "versions", version, "activate"))
+        return self._post(Condition, "conditions", condition, "versions", version, "activate")
 
     def roll_back(self, condition: str, *, from_version: int | None = None) -> Condition:
         """With `from_version`, it is refused unless that version is the active one."""
-        path = path_of("conditions", condition, "rollback")
-        return self._ask(Condition, "POST", path, json={"from_version": from_version})
+        return self._post(Condition, "conditions", condition, "rollback", from_version=from_version)
 
     def delete_version(self, condition: str, version: int) -> None:
-        self._request("DELETE", path_of("conditions", condition, "versions", version))
-
-
-def _job_path(job: JobSummary | str) -> str:
-    return path_of("jobs", job if isinstance(job, str) else job.id)
+        self._delete("conditions", condition, "versions", version)

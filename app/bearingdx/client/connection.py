@@ -1,7 +1,7 @@
 """What all of the client's calls share: the key, paths, pages, recordings and errors."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ from urllib.parse import quote
 import httpx
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_jsonable_python
 
 from bearingdx.core.errors import BearingdxError, InvalidInput, Unavailable
 from bearingdx.core.recording import Recording, as_signal
@@ -19,7 +20,8 @@ from bearingdx.schemas.statuses import STATUSES
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
-Source = Recording | ArrayLike | os.PathLike[str]
+File = os.PathLike[str] | str
+Source = Recording | ArrayLike | File
 """A recording, its samples, or the path of a file, which the service reads."""
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -70,59 +72,61 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def _send(self, answer: type[Answer], path: str, source: Source, fields: Mapping[str, Any]) -> Answer:
-        fields = given(fields)
+    def _get(self, answer: type[Answer], /, *path: object, **params: Any) -> Answer:
+        return self._ask(answer, "GET", path, params=given(params))
+
+    def _list(self, item: type[Answer], /, *path: object, **filters: Any) -> list[Answer]:
+        items: list[Answer] = []
+        while True:
+            page = self._get(Page[item], *path, **filters, limit=1000, offset=len(items))  # type: ignore[valid-type]
+            items += page.items
+            if not page.items or len(items) >= page.total:
+                return items
+
+    def _post(self, answer: type[Answer], /, *path: object, **body: Any) -> Answer:
+        return self._ask(answer, "POST", path, json=to_jsonable_python(given(body)))
+
+    def _patch(self, answer: type[Answer], /, *path: object, **body: Any) -> Answer:
+        return self._ask(answer, "PATCH", path, json=to_jsonable_python(body))
+
+    def _delete(self, *path: object, **params: Any) -> None:
+        with self._response("DELETE", path, params=params) as response:
+            response.read()  # so that the connection can be used again
+
+    def _send(self, answer: type[Answer], source: Source, /, *path: object, **fields: Any) -> Answer:
         if isinstance(source, str | os.PathLike):
             with Path(source).open("rb") as file:
-                return self._ask(answer, "POST", path, params=fields, files={"file": file})
+                return self._ask(answer, "POST", path, params=given(fields), files={"file": file})
         recording = source if isinstance(source, Recording) else Recording(as_signal(source))
-        known = {name: getattr(recording, name) for name in ("sample_rate_hz", "rpm", "channel", "unit")}
-        return self._ask(
-            answer,
-            "POST",
-            path,
-            params=given(known) | fields,
-            content=recording.signal.astype("<f4", copy=False).tobytes(),
-            headers={"Content-Type": "application/octet-stream"},
-        )
+        params = given({name: getattr(recording, name) for name in About.__annotations__}) | given(fields)
+        samples = recording.signal.astype("<f4", copy=False).tobytes()
+        headers = {"Content-Type": "application/octet-stream"}
+        return self._ask(answer, "POST", path, params=params, content=samples, headers=headers)
 
-    def _each(self, page: type[Page[Answer]], path: str, **filters: Any) -> Iterator[Answer]:
-        offset = 0
-        while True:
-            seen = self._ask(page, "GET", path, params={**given(filters), "limit": 1000, "offset": offset})
-            yield from seen.items
-            offset += len(seen.items)
-            if not seen.items or offset >= seen.total:
-                return
-
-    def _ask(self, answer: type[Answer], method: str, path: str, **request: Any) -> Answer:
-        content = self._request(method, path, **request)
+    def _download(self, file: File, /, *path: object, **params: Any) -> None:
+        """Streamed beside the file and then moved into place, so that a broken download leaves no file."""
+        partial = Path(f"{os.fspath(file)}.partial")
         try:
-            return answer.model_validate_json(content)
+            with self._response("GET", path, params=given(params)) as response, partial.open("wb") as output:
+                output.writelines(response.iter_bytes())
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _ask(self, answer: type[Answer], method: str, path: Sequence[object], **request: Any) -> Answer:
+        try:
+            with self._response(method, path, **request) as response:
+                return answer.model_validate_json(response.read())
         except ValidationError as error:
             raise BearingdxError(
                 f"The answer from {self._address} is not one that this release of bearingdx gives. "
                 "Check the URL, and whether a proxy wants you to sign in."
             ) from error
 
-    def _download(self, path: str, file: os.PathLike[str] | str, **params: Any) -> None:
-        """Streamed beside the file and then moved into place, so that a broken download leaves no file."""
-        partial = Path(f"{os.fspath(file)}.partial")
-        try:
-            with self._answer("GET", path, params=given(params)) as response, partial.open("wb") as output:
-                output.writelines(response.iter_bytes())
-            partial.replace(file)
-        finally:
-            partial.unlink(missing_ok=True)
-
-    def _request(self, method: str, path: str, **request: Any) -> bytes:
-        with self._answer(method, path, **request) as response:
-            return response.read()
-
     @contextmanager
-    def _answer(self, method: str, path: str, **request: Any) -> Iterator[httpx.Response]:
+    def _response(self, method: str, path: Sequence[object], **request: Any) -> Iterator[httpx.Response]:
         try:
-            with self._http.stream(method, path, **request) as response:
+            with self._http.stream(method, "".join(map(_path_part, path)), **request) as response:
                 if not response.is_success:
                     raise _refusal(response)
                 yield response
@@ -148,6 +152,7 @@ def given(fields: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def path_of(*parts: object) -> str:
-    """Dots are escaped too, or a name such as `..` would lead to another call."""
-    return "".join(f"/{quote(str(part), safe='').replace('.', '%2E')}" for part in parts)
+def _path_part(part: object) -> str:
+    """A job or an alert stands for its id. The name `..` is escaped, or it would lead to another call."""
+    text = part.isoformat() if isinstance(part, datetime) else str(getattr(part, "id", part))
+    return "/" + (quote(text, safe="") if text.strip(".") else text.replace(".", "%2E"))

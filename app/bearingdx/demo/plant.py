@@ -1,6 +1,5 @@
 """The demo's plant, as a user would have it: a register, and a folder of recordings for each machine."""
 
-import csv
 import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -33,23 +32,16 @@ def write(folder: Path) -> Path:
     """Save a month of daily recordings under `folder`, one file a machine and day. Gives the register."""
     shutil.rmtree(folder, ignore_errors=True)
     today = datetime.now(UTC).replace(second=0, microsecond=0)
+    rows = ["id,machine,channel,description,rpm,bearing,sample_rate_hz,unit"]
     for machine, points in POINTS.items():
         (folder / machine).mkdir(parents=True)
+        for point, description in points.items():
+            rows.append(f'{machine} {point},{machine},{point},"{description}",{RPM},6205,{_RATE_HZ},g')
         for days_ago in range(DAYS):
             channels = {point: _recorded(f"{machine} {point}", days_ago) for point in points}
             name = f"{today - timedelta(days=days_ago):%Y-%m-%d_%H%MZ}.npz"
             np.savez(folder / machine / name, **channels)  # type: ignore[arg-type]
-    register = folder / "register.csv"
-    with register.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(
-            ["id", "machine", "channel", "description", "rpm", "bearing", "sample_rate_hz", "unit"]
-        )
-        for machine, points in POINTS.items():
-            for point, description in points.items():
-                writer.writerow(
-                    [f"{machine} {point}", machine, point, description, RPM, "6205", _RATE_HZ, "g"]
-                )
+    (register := folder / "register.csv").write_text("\n".join(rows) + "\n")
     return register
 
 

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 from rich.console import Console
@@ -13,9 +14,10 @@ from rich.markup import escape
 from rich.table import Table
 
 from bearingdx.client import Client
+from bearingdx.client.assets import Asked
 from bearingdx.core.errors import BearingdxError, NotFound, Unavailable
 from bearingdx.core.simulation import ORDERS, STATES, simulate, write_manifest
-from bearingdx.demo import plant as demo_plant
+from bearingdx.demo import plant
 from bearingdx.demo.background import BEARINGDX, BackgroundService
 from bearingdx.jobs.child import can_train
 from bearingdx.schemas.conditions import Job
@@ -44,19 +46,19 @@ def walk_through(service: BackgroundService, port: int) -> None:
 
 def _with_no_labels(service: BackgroundService, client: Client, url: str) -> None:
     _step("1. Import the plant's register, and load a month of recordings")
-    for asset in (each for each in client.assets() if each.machine in demo_plant.POINTS):
+    for asset in (each for each in client.assets() if each.machine in plant.POINTS):
         client.delete_asset(asset.id)
         for condition in asset.conditions:
             with suppress(NotFound):
                 client.delete_condition(condition)
-    register = demo_plant.write(service.home / "plant")
+    register = plant.write(service.home / "plant")
     _run(service, "remote", "import", str(register), url=url)
-    for machine in demo_plant.POINTS:
+    for machine in plant.POINTS:
         _run(service, "remote", "load", str(register.with_name(machine)), "--machine", machine, url=url)
 
-    _step(f"2. See how {demo_plant.FAILING} got worse")
+    _step(f"2. See how {plant.FAILING} got worse")
     history = Table("from", "status", "part", "severity", "rms (g)", box=None)
-    oldest_first = reversed(list(client.history(demo_plant.FAILING)))
+    oldest_first = reversed(list(client.history(plant.FAILING)))
     for (status, severity), run in groupby(oldest_first, lambda each: (each.status, each.severity)):
         first = next(run)
         part, rms = first.part if status == "fault" else None, f"{first.indicators.rms:.2f}"
@@ -66,20 +68,14 @@ def _with_no_labels(service: BackgroundService, client: Client, url: str) -> Non
     _step("3. Hand the planner the work list")
     tasks = Table("asset", "found", "severity", "trend", "also seen at", "what to do", box=None)
     for task in client.worklist():
-        cells = (
-            task.asset,
-            task.part or task.kind,
-            task.severity,
-            task.trend,
-            ", ".join(task.echoes),
-            task.action,
-        )
+        found, echoes = task.part or task.kind, ", ".join(task.echoes)
+        cells = task.asset, found, task.severity, task.trend, echoes, task.action
         tasks.add_row(*(escape(each or "-") for each in cells))
     console.print(tasks)
 
-    _step(f"4. Give {demo_plant.FAILING} its own classifier, from its healthy recordings alone")
-    _adapted(client, client.adapt_asset(demo_plant.FAILING))
-    _diagnose_each_state(client, demo_plant.RPM, condition=client.asset(demo_plant.FAILING).conditions[0])
+    _step(f"4. Give {plant.FAILING} its own classifier, from its healthy recordings alone")
+    _adapted(client, client.adapt_asset(plant.FAILING))
+    _diagnose_each_state(client, plant.RPM, condition=client.asset(plant.FAILING).conditions[0])
 
 
 def _with_labels(service: BackgroundService, client: Client) -> None:
@@ -126,16 +122,13 @@ def _adapted(client: Client, job: Job) -> None:
     console.print(escape(f"{job.report.reason if job.report else ''} {job.message}"))
 
 
-def _diagnose_each_state(
-    client: Client, rpm: float, *, condition: str | None = None, model: str | None = None
-) -> int:
+def _diagnose_each_state(client: Client, rpm: float, **whom: Unpack[Asked]) -> int:
     """Show the answer for a recording of each state, and count those that are right."""
     table = Table("truth", "status", "part", "best class", "confidence", "version", "", box=None)
     right = 0
     reasons: list[str] = []
     for state in STATES:
-        recording = simulate(state, rpm, 4, RATE_HZ, seed=_TEST_SEED)
-        answer = client.diagnose(recording, model=model, condition=condition)
+        answer = client.diagnose(simulate(state, rpm, 4, RATE_HZ, seed=_TEST_SEED), **whom)
         is_right = answer.part == ("none" if state == "normal" else state)
         right += is_right
         reasons += answer.reasons[:1]

@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import typer
 
-from bearingdx.cli.remote import assets, conditions, history, lists, plant
+from bearingdx.cli.remote import assets, conditions, history, plant
 
-app = typer.Typer(no_args_is_help=True, help="Call a running service.")
+app = typer.Typer(no_args_is_help=True)
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "import": plant.import_register,
     "load": history.load,
     "worklist": plant.worklist,
     "export": plant.export,
-    "list": lists.list_,
+    "list": plant.list_,
     "diagnose": assets.diagnose,
     "show": assets.show,
     "acknowledge": assets.acknowledge,

@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from bearingdx.cli.options import Bearing, Channel, File, Json, Rpm, SampleRate
-from bearingdx.cli.remote.common import AssetId, Key, Unit, Url, connect, print_json
+from bearingdx.cli.options import Bearing, Channel, File, Json, Rpm, RpmMax, RpmMin, SampleRate
+from bearingdx.cli.remote.common import Key, Unit, Url, print_json
+from bearingdx.cli.reports import print_diagnosis
 from bearingdx.cli.tables import print_table
+from bearingdx.client import Client
 from bearingdx.core.errors import InvalidInput
 
+AssetId = Annotated[str, typer.Argument(help="The asset's id.")]
 AlertId = Annotated[str, typer.Argument(help="The alert's id, from `remote list alerts`.")]
 Note = Annotated[str | None, typer.Option(help="A note for whoever looks next.")]
 MeasuredAt = Annotated[str | None, typer.Option(help="When it was recorded: ISO 8601, with an offset.")]
-Speed = Annotated[
-    float | None, typer.Option(min=1, max=1e6, help="An end of the range that the speed lies in.")
-]
 
 
 def diagnose(
@@ -27,8 +27,8 @@ def diagnose(
     measured_at: MeasuredAt = None,
     sample_rate: SampleRate = None,
     rpm: Rpm = None,
-    rpm_min: Speed = None,
-    rpm_max: Speed = None,
+    rpm_min: RpmMin = None,
+    rpm_max: RpmMax = None,
     channel: Channel = None,
     unit: Unit = None,
     bearing: Bearing = None,
@@ -37,11 +37,9 @@ def diagnose(
     key: Key = None,
 ) -> None:
     """Have the service diagnose one recording."""
-    from bearingdx.cli.reports import print_diagnosis
-
     if machine is not None and any((condition, model, asset, rpm_min, rpm_max, channel, bearing)):
         raise InvalidInput("--machine takes only --measured-at, --sample-rate, --rpm and --unit.")
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         if machine is None:
             diagnosis = client.diagnose(
                 file,
@@ -70,9 +68,7 @@ def show(
     asset: AssetId, measured_at: MeasuredAt = None, as_json: Json = False, url: Url = None, key: Key = None
 ) -> None:
     """Show an asset's latest measurement, or the one of a given time."""
-    from bearingdx.cli.reports import print_diagnosis
-
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         latest = None if measured_at else client.asset(asset).latest
         if not (when := latest.measured_at if latest else measured_at):
             raise InvalidInput(f"The asset {asset!r} has no measurements yet.")
@@ -82,7 +78,7 @@ def show(
 
 def acknowledge(alert: AlertId, note: Note = None, url: Url = None, key: Key = None) -> None:
     """Say that an alert has been seen. It opens again if its severity rises."""
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         print(f"The alert of {client.acknowledge(alert, note=note).asset!r} is acknowledged.")
 
 
@@ -95,14 +91,14 @@ def close(
     key: Key = None,
 ) -> None:
     """Close an alert, with what was really found."""
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         closed = client.close_alert(alert, found=found, note=note, reset_baseline=reset_baseline)
     print(f"The alert of {closed.asset!r} is closed. {closed.outcome or ''}".strip())
 
 
 def relearn(asset: AssetId, url: Url = None, key: Key = None) -> None:
     """Have an asset learn its baseline anew, as after an overhaul. Its history stays."""
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         client.reset_baseline(asset)
     print(f"{asset!r} learns its baseline from the measurements to come.")
 
@@ -114,6 +110,6 @@ def delete(
     key: Key = None,
 ) -> None:
     """Delete one wrong measurement, with its effects on the baseline and the alerts."""
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         client.delete_measurement(asset, measured_at)
         print(f"It is deleted. {asset!r} is now {client.asset(asset).status or 'without measurements'}.")

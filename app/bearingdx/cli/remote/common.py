@@ -4,27 +4,18 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from pydantic_core import to_json
 
 from bearingdx.core.errors import InvalidInput
 
-if TYPE_CHECKING:
-    from bearingdx.client import Client
-
 Url = Annotated[str | None, typer.Option(help="The service. By default, BEARINGDX_URL or else this host's.")]
 Key = Annotated[str | None, typer.Option(help="An API key. By default, that in BEARINGDX_API_KEY.")]
-AssetId = Annotated[str, typer.Argument(help="The asset's id.")]
 Unit = Annotated[str | None, typer.Option(help="The unit of the samples, such as g or m/s2.")]
 
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
-
-
-def connect(url: str | None, key: str | None) -> "Client":
-    from bearingdx.client import Client
-
-    return Client(url, key)
 
 
 def files_in(path: Path) -> Iterator[Path]:
@@ -56,6 +47,4 @@ def say_refused(file: Path, cause: Exception) -> None:
 
 
 def print_json(value: object) -> None:
-    from pydantic_core import to_json
-
     print(to_json(value, indent=2).decode())

@@ -2,18 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bearingdx.cli.options import Channel, Json, Label, Method, Rpm, SampleRate, Seed
-from bearingdx.cli.remote.common import Key, Url, check_one_of, connect, files_in, print_json, say_refused
+from bearingdx.cli.remote.common import Key, Url, check_one_of, files_in, print_json, say_refused
+from bearingdx.cli.reports import print_report
+from bearingdx.client import Client
+from bearingdx.client.connection import About
+from bearingdx.core.bearing import parse_bearing
 from bearingdx.core.errors import InvalidInput, NotFound, TooLarge
 from bearingdx.progress import progress_bar
-
-if TYPE_CHECKING:
-    from bearingdx.client import Client
-    from bearingdx.schemas.conditions import Condition
+from bearingdx.schemas.conditions import Condition
 
 ConditionId = Annotated[str, typer.Argument(help="The condition's id.")]
 
@@ -21,9 +22,7 @@ ConditionId = Annotated[str, typer.Argument(help="The condition's id.")]
 def upload(
     condition: ConditionId,
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Files, or folders of them.")],
-    model: Annotated[
-        str | None, typer.Option(help="Create the condition for this model, if it is new.")
-    ] = None,
+    model: Annotated[str | None, typer.Option(help="Create a new condition for this model.")] = None,
     bearing: Annotated[str | None, typer.Option(help="With --rpm: create it with no model.")] = None,
     sample_rate: SampleRate = None,
     rpm: Rpm = None,
@@ -34,16 +33,23 @@ def upload(
 ) -> None:
     """Upload recordings to a condition. A file that is refused is named, and the others still go."""
     files, refused = [file for path in paths for file in files_in(path)], 0
+    about = About(sample_rate_hz=sample_rate, rpm=rpm, channel=channel)
     if not files:
         raise InvalidInput("There are no files in those folders.")
-    with connect(url, key) as client:
-        _find_or_create(client, condition, model, bearing, rpm, sample_rate)
+    with Client(url, key) as client:
+        try:
+            if model not in (None, its := client.condition(condition).model):
+                raise InvalidInput(f"The condition {condition!r} is of the model {its!r}, not {model!r}.")
+        except NotFound:
+            if model is None and bearing is None:
+                remedy = "Give --model, or --bearing and --rpm, to create it."
+                raise NotFound(f"There is no condition {condition!r}. {remedy}") from None
+            described = None if bearing is None else parse_bearing(bearing)
+            client.create_condition(condition, model, rpm=rpm, sample_rate_hz=sample_rate, bearing=described)
         with progress_bar("uploading") as on_progress:
             for done, file in enumerate(files, start=1):
                 try:
-                    client.upload(
-                        condition, file, label=label, sample_rate_hz=sample_rate, rpm=rpm, channel=channel
-                    )
+                    client.upload(condition, file, label=label, **about)
                 except (InvalidInput, TooLarge, OSError) as error:
                     refused += 1
                     say_refused(file, error)
@@ -67,10 +73,8 @@ def adapt(
     key: Key = None,
 ) -> None:
     """Adapt to a condition's uploads or an asset's baseline. Interrupting the wait leaves the job running."""
-    from bearingdx.cli.reports import print_report
-
     check_one_of(**{"CONDITION": condition, "--asset": asset})
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         start = client.adapt if asset is None else client.adapt_asset
         job = start(str(asset or condition), method=method, activate=activate, seed=seed)
         print(f"Job {job.id} is queued.", file=sys.stderr)
@@ -85,41 +89,17 @@ def adapt(
 
 def rollback(condition: ConditionId, url: Url = None, key: Key = None) -> None:
     """Go back to the version that was active before, and from the first to the model itself."""
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         _say_who_answers(client.roll_back(condition))
 
 
 def activate(condition: ConditionId, version: int, url: Url = None, key: Key = None) -> None:
     """Have a version answer for its condition."""
-    with connect(url, key) as client:
+    with Client(url, key) as client:
         _say_who_answers(client.activate(condition, version))
 
 
-def _find_or_create(
-    client: "Client",
-    condition: str,
-    model: str | None,
-    bearing: str | None,
-    rpm: float | None,
-    rate_hz: float | None,
-) -> None:
-    from bearingdx.core.bearing import parse_bearing
-
-    try:
-        its_model = client.condition(condition).model
-    except NotFound:
-        if model is None and bearing is None:
-            raise NotFound(
-                f"There is no condition {condition!r}. Give --model, or --bearing and --rpm, to create it."
-            ) from None
-        described = None if bearing is None else parse_bearing(bearing)
-        client.create_condition(condition, model, rpm=rpm, sample_rate_hz=rate_hz, bearing=described)
-    else:
-        if model not in (None, its_model):
-            raise InvalidInput(f"The condition {condition!r} is of the model {its_model!r}, not {model!r}.")
-
-
-def _say_who_answers(condition: "Condition") -> None:
+def _say_who_answers(condition: Condition) -> None:
     version = condition.active_version
     model = f"The model {condition.model}" if condition.model else "No version"
     print(f"{f'Version {version}' if version else model} answers for {condition.id}.")
