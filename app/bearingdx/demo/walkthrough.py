@@ -122,13 +122,13 @@ def _adapted(client: Client, job: Job) -> None:
     console.print(escape(f"{job.report.reason if job.report else ''} {job.message}"))
 
 
-def _diagnose_each_state(client: Client, rpm: float, **whom: Unpack[Asked]) -> int:
+def _diagnose_each_state(client: Client, speed_rpm: float, **whom: Unpack[Asked]) -> int:
     """Show the answer for a recording of each state, and count those that are right."""
     table = Table("truth", "status", "part", "best class", "confidence", "version", "", box=None)
     right = 0
     reasons: list[str] = []
     for state in STATES:
-        answer = client.diagnose(simulate(state, rpm, 4, RATE_HZ, seed=_TEST_SEED), **whom)
+        answer = client.diagnose(simulate(state, speed_rpm, 4, RATE_HZ, seed=_TEST_SEED), **whom)
         is_right = answer.part == ("none" if state == "normal" else state)
         right += is_right
         reasons += answer.reasons[:1]

@@ -74,10 +74,10 @@ def _check_is_waveform(signal: Signal, name: str, unit: str, stated: Stated) -> 
     label = f"{name} {unit}".strip()
     if not stated.step and (_SPECTRUM.search(names.words(label)) or _DECIBELS.search(label)):
         raise names.is_a_spectrum(f"the channel is {label[:120]!r}")
-    some = signal[:: len(signal) // 2**16 + 1]
-    if len(signal) < HEAD_POINTS or (some == some.round()).all():  # A converter's counts have any offset.
+    some, head = signal[:: len(signal) // 2**16 + 1], signal[:HEAD_POINTS]
+    if len(signal) < HEAD_POINTS or (head == head.round()).all():  # A converter's counts have any offset.
         return
-    if signal[:HEAD_POINTS].min() >= 0 and signal.min() >= 0:
+    if head.min() >= 0 and signal.min() >= 0:
         low, middle, high = np.quantile(some, (0.01, 0.5, 0.99))
         if low < middle / 2 and high - middle > 4 * (middle - low):
             raise names.is_a_spectrum("its values are all positive and mostly near zero, as amplitudes are")

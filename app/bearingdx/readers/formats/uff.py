@@ -20,7 +20,7 @@ from bearingdx.readers.text.tables import decoded
 _GENERAL, _TIME_RESPONSE = 0, 1
 _SINGLE, _DOUBLE = 2, 4
 _AXES = {17: "time", 18: "frequency", 19: "rpm", 20: "order"}
-_DELIMITER = re.compile(rb"    -1 *(?:\r\n|\r|\n|\Z)")
+_DELIMITER = re.compile(rb"    -1 *(?:\r\n|\r|\n|[\0\x1a]*\Z)")
 _HEADER = re.compile(rb"(?:[^\r\n]*+(?:\r\n|\r|\n)){12}")
 
 
@@ -29,7 +29,7 @@ class _Record:
         if not (header := _HEADER.match(data_set)):
             raise EOFError
         lines = re.split(r"\r\n|\r|\n", decoded(header[0]))
-        self.body, self.name = data_set[header.end() :], lines[1].strip() or "NONE"
+        self.content, self.start, self.name = data_set, header.end(), lines[1].strip() or "NONE"
         self.binary = lines[0][6:7].lower() == "b"
         self.byte_order = "<" if lines[0][7:13].strip() == "1" else ">"
         self.function, self.axis_type = int(lines[6][:5]), int(lines[8][:10])
@@ -46,8 +46,8 @@ class _Record:
 def read(file: BinaryIO) -> Table:
     check_unpacked(file.seek(0, 2))
     file.seek(0)
-    *data_sets, rest = _DELIMITER.split(file.read().rstrip(b" \t\r\n\0\x1a"))
-    if rest:
+    *data_sets, rest = _DELIMITER.split(file.read())
+    if rest.strip(b" \t\r\n\0\x1a"):
         raise EOFError
     data_sets = [each for each in data_sets if re.match(rb" {4}58[bB \r\n]", each)]
     check_limit(len(data_sets), MAX_CHANNELS, "channels")
@@ -75,14 +75,18 @@ def _values(column: Column) -> NDArray[Any]:
     else:
         time, value = "S13", "S20" if is_double else "S13"
     sample = np.dtype([("value", value)] if record.even else [("time", time), ("value", value)])
+    field = "time" if column.is_clock else "value"
     if record.binary:
-        samples = np.frombuffer(record.body, sample, len(record.body) // sample.itemsize)
+        count = (len(record.content) - record.start) // sample.itemsize
+        values = np.frombuffer(record.content, sample, count, record.start)[field]
     else:  # A line has as many as fit in 80 characters, or fewer.
-        samples = np.array(record.body.splitlines(), f"S{80 - 80 % sample.itemsize}").view(sample)
-        samples = samples[samples["value"] != b""]
-    if len(samples) < record.points:
-        raise ValueError(f"it states {record.points:,} samples but holds {len(samples):,}")
-    return samples["time" if column.is_clock else "value"][: record.points].astype(np.float64)
+        values = np.array(record.content.splitlines()[12:], f"S{80 - 80 % sample.itemsize}").view(sample)[
+            field
+        ]
+        values = values[values != b""]
+    if len(values) < record.points:
+        raise ValueError(f"it states {record.points:,} samples but holds {len(values):,}")
+    return values[: record.points].astype(np.float64)
 
 
 def _stated(column: Column) -> Stated:
