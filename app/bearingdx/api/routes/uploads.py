@@ -1,6 +1,7 @@
 """/conditions/{condition}/uploads"""
 
 from dataclasses import replace
+from functools import partial
 from urllib.parse import quote
 
 import anyio
@@ -14,6 +15,7 @@ from bearingdx.api.routes.conditions import ConditionId, opened
 from bearingdx.schemas.base import Page
 from bearingdx.schemas.conditions import Receipt, Relabelling, Upload, UploadFields
 from bearingdx.services.upload import checked
+from bearingdx.serving.workload import INLINE_BYTES
 from bearingdx.store.catalog import conditions, uploads
 from bearingdx.store.tables import catalog as tables
 
@@ -37,18 +39,24 @@ async def upload(
             return row, uploads.room(session, row, max_bytes)
 
     def keep() -> uploads.Held:
-        draft = checked(seen, replace(recording, label=fields.label), file_name)
         with service.store.write() as session:
             row = conditions.get(session, condition, lock=True)
-            return uploads.add(session, row, draft, max_bytes, key is None or key.scope == "manage")
+            new = draft or checked(row, recording, file_name)
+            return uploads.add(session, row, new, max_bytes, key is None or key.scope == "manage")
 
-    seen, room_bytes = await anyio.to_thread.run_sync(look)
+    await service.route(condition, None)
+    # A long recording is checked before the lock is taken. For a short one, the extra read would cost more.
+    is_short = 0 < int(request.headers.get("content-length", 0)) <= INLINE_BYTES
+    seen, room_bytes = (None, None) if is_short else await anyio.to_thread.run_sync(look)
     # Only for float32 does the length of a body tell what it would take to store.
     if room_bytes is not None and request.headers.get("content-type", "").startswith(BINARY):
         allow_body(request.scope, room_bytes, "The condition has no room for more. Delete some uploads.")
     fields, recording = await receive(request, service, UploadFields)
+    recording = replace(recording, label=fields.label)
     # The request keeps the form that `receive` parsed. Any other body gives an empty one.
     file_name = fields.file_name or getattr((await request.form()).get("file"), "filename", None)
+    size_bytes = recording.signal.nbytes
+    draft = seen and await service.workload.run(partial(checked, seen, recording, file_name), size_bytes)
     stored, repeated, replaced_label = await anyio.to_thread.run_sync(keep)
     response.headers["Location"] = f"/conditions/{quote(condition)}/uploads/{stored.id}"
     return Receipt(**dict(Upload.model_validate(stored)), repeated=repeated, replaced_label=replaced_label)

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
 
@@ -14,7 +15,6 @@ from bearingdx.core.recording import MAX_POINTS, Recording
 from bearingdx.core.windows import MAX_SPEED_RANGE
 from bearingdx.store import audit
 from bearingdx.store.catalog import names
-from bearingdx.store.tables.base import pack
 from bearingdx.store.tables.catalog import Condition, Upload
 
 MAX_RPM_DEVIATION = 0.1
@@ -33,7 +33,8 @@ def draft(condition: Condition, recording: Recording, file_name: str | None = No
     rate_hz = recording.sample_rate_hz or condition.sample_rate_hz or condition.framing().rate_of(recording)
     upload = Upload(
         condition_id=condition.id,
-        signal=pack(recording.signal),
+        # As `pack`, but with no copy, since many drafts may be waiting for the lock.
+        signal=np.ascontiguousarray(recording.signal, "<f4").data.cast("B"),
         points=len(recording.signal),
         sample_rate_hz=rate_hz,
         rpm=recording.rpm,
@@ -54,10 +55,8 @@ def add(
     """Store a draft, unless its recording is there already. A label on a repeat replaces the one it had."""
     _fit(condition, new)  # The condition may have been corrected since the draft was made.
     new.label = _spelt(condition, new.label)
-    # An upload keeps its id when its rate is corrected, so a repeat may be under one of an earlier rate.
-    new.id, *earlier_ids = _ids(new.signal, [new.sample_rate_hz, *condition.earlier_rates_hz])
-    corrected = Upload.id.in_(earlier_ids) & (Upload.sample_rate_hz == new.sample_rate_hz)
-    if stored := session.scalar(_all(condition).where((Upload.id == new.id) | corrected)):
+    new.id, stored = _find_repeat(session, condition, new)
+    if stored:
         if new.label in (None, earlier := stored.label):
             return Held(stored, repeated=True)
         if not may_relabel:
@@ -155,9 +154,7 @@ def of(condition: Condition) -> sa.Select[Upload]:
     return _all(condition).order_by(Upload.created_at, Upload.id)
 
 
-def delete(session: Session, condition: Condition | str, upload_id: str) -> None:
-    if isinstance(condition, str):
-        condition = session.get_one(Condition, condition, with_for_update=True)
+def delete(session: Session, condition: Condition, upload_id: str) -> None:
     upload = get(session, condition, upload_id)
     session.delete(upload)
     _tally(condition, upload, -1)
@@ -201,12 +198,17 @@ def _all(condition: Condition) -> sa.Select[Upload]:
     return sa.select(Upload).where(Upload.condition_id == condition.id)
 
 
-def _ids(signal: bytes, rates_hz: Iterable[float]) -> Iterator[str]:
-    samples = hashlib.sha256(signal)
-    for rate_hz in rates_hz:
+def _find_repeat(session: Session, condition: Condition, new: Upload) -> tuple[str, Upload | None]:
+    """Its id, and the same recording if that is stored. One whose rate was corrected has kept its old id."""
+    samples, ids = hashlib.sha256(new.signal), []
+    for rate_hz in (new.sample_rate_hz, *condition.earlier_rates_hz):
         digest = samples.copy()
         digest.update(struct.pack("<d", rate_hz))
-        yield digest.hexdigest()[:32]
+        ids.append(digest.hexdigest()[:32])
+        stored = session.get(Upload, (condition.id, ids[-1]))
+        if stored and (stored.id == ids[0] or stored.sample_rate_hz == new.sample_rate_hz):
+            return stored.id, stored
+    return ids[0], None
 
 
 def _spelt(condition: Condition, label: str | None) -> str | None:

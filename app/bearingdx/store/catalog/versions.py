@@ -32,7 +32,7 @@ def active_descriptions(session: Session, of_these: Sequence[Condition]) -> dict
     return {condition_id: bundle.description for condition_id, bundle in rows}
 
 
-def follow_bearing(session: Session, condition: Condition, bearing: Bearing | None = None) -> None:
+def follow_bearing(session: Session, condition: Condition, bearing: Bearing | None) -> None:
     """Stop using a version that was trained on another bearing's faults: it would name the wrong parts.
 
     `bearing` is the condition's, resolved.

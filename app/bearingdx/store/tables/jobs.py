@@ -1,3 +1,0 @@
-from bearingdx.store.tables.catalog import Job
-
-__all__ = ["Job"]
