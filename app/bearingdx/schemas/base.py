@@ -28,6 +28,10 @@ class Incoming(Frozen):
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
+    def given(self) -> dict[str, Any]:
+        """The settings that were not left out."""
+        return {name: value for name, value in self if name in self.model_fields_set - {"id", "seen"}}
+
 
 class Outgoing(Frozen):
     model_config = ConfigDict(from_attributes=True)
