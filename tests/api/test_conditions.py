@@ -125,6 +125,25 @@ def test_a_correction_reaches_only_the_uploads_that_had_the_conditions_values(se
     assert server.client.condition(pump) == changed
 
 
+def test_a_correction_is_refused_where_someone_has_changed_what_the_caller_saw(server, pump):
+    seen = {"rpm": 1200, "bearing": None}
+    changed = server.client.change_condition(pump, bearing={"orders": {"outer": 3.05}}, seen=seen)
+    with pytest.raises(Conflict, match="changed `bearing` meanwhile"):
+        server.client.change_condition(pump, rpm=1190, seen=seen)
+    assert server.client.condition(pump) == changed
+    assert server.client.change_condition(pump, rpm=1190, seen={"bearing": changed.bearing}).rpm == 1190
+
+
+@pytest.mark.parametrize("seconds", [0.5, 4])
+def test_a_short_or_a_long_upload_gets_the_same_checks(server, pump, seconds):
+    signal = simulate("normal", 1200, seconds).signal
+    for bad, fields, said in ((signal * 0, {}, "flat"), (signal, {"rpm": 1400}, "1080 to 1320 rpm")):
+        with pytest.raises(InvalidInput, match=said):
+            server.client.upload(pump, bad, **fields)
+    first, again = (server.client.upload(pump, signal, label="Outer") for _ in range(2))
+    assert (first.label, first.rpm, first.points, again.repeated) == ("outer", 1200, len(signal), True)
+
+
 def test_a_repeat_is_stored_once_however_often_the_rate_was_corrected(server, pump):
     ids = []
     for number, rate_hz in enumerate((12_000, 25_600, 24_000)):

@@ -42,6 +42,11 @@ class ConditionSettings(Incoming):
     """The default for its diagnoses. With it and `rpm`, a job can simulate faults, and needs no model."""
 
 
+class ConditionChange(ConditionSettings):
+    seen: ConditionSettings | None = None
+    """Settings as the caller last saw them. The change is refused with 409 where one of them differs now."""
+
+
 class NewCondition(ConditionSettings):
     model_config = ConfigDict(
         json_schema_extra={

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from bearingdx.api.dependencies import Paging, TheService
 from bearingdx.core.adaptation import MIN_UPLOAD_WINDOWS
 from bearingdx.schemas.base import Page
-from bearingdx.schemas.conditions import Condition, ConditionSettings, NewCondition, Rollback, Version
+from bearingdx.schemas.conditions import Condition, ConditionChange, NewCondition, Rollback, Version
 from bearingdx.store.catalog import conditions, versions
 from bearingdx.store.tables import catalog as tables
 
@@ -56,14 +56,15 @@ def get_condition(service: TheService, condition: ConditionId) -> Condition:
 
 
 @router.patch("/{condition}", tags=["conditions"])
-def change_condition(service: TheService, condition: ConditionId, changes: ConditionSettings) -> Condition:
+def change_condition(service: TheService, condition: ConditionId, changes: ConditionChange) -> Condition:
     """Correct its fields. Uploads that came without a speed or rate of their own get the new one.
 
     Its versions stay as they were made, so adapt it again. One that was trained on the faults of another
     bearing is no longer active.
     """
     with opened(service, condition, writes=True) as (session, row):
-        conditions.change(session, row, {name: getattr(changes, name) for name in changes.model_fields_set})
+        row.check_seen(changes.seen.given() if changes.seen else {})
+        conditions.change(session, row, changes.given())
         return _shown(session, [row])[0]
 
 

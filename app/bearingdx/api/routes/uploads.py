@@ -38,7 +38,7 @@ async def upload(
             row = conditions.get(session, condition)
             return row, uploads.room(session, row, max_bytes)
 
-    def keep() -> uploads.Held:
+    def keep(draft: tables.Upload | None) -> uploads.Held:
         with service.store.write() as session:
             row = conditions.get(session, condition, lock=True)
             new = draft or checked(row, recording, file_name)
@@ -55,9 +55,11 @@ async def upload(
     recording = replace(recording, label=fields.label)
     # The request keeps the form that `receive` parsed. Any other body gives an empty one.
     file_name = fields.file_name or getattr((await request.form()).get("file"), "filename", None)
-    size_bytes = recording.signal.nbytes
-    draft = seen and await service.workload.run(partial(checked, seen, recording, file_name), size_bytes)
-    stored, repeated, replaced_label = await anyio.to_thread.run_sync(keep)
+    draft = None
+    if seen:
+        check = partial(checked, seen, recording, file_name)
+        draft = await service.workload.run(check, recording.signal.nbytes)
+    stored, repeated, replaced_label = await anyio.to_thread.run_sync(keep, draft)
     response.headers["Location"] = f"/conditions/{quote(condition)}/uploads/{stored.id}"
     return Receipt(**dict(Upload.model_validate(stored)), repeated=repeated, replaced_label=replaced_label)
 

@@ -48,7 +48,7 @@ def add(
 
 def change(session: Session, condition: Condition, fields: Mapping[str, object]) -> None:
     """Set the fields of a condition that the caller has locked. Its versions stay as they were made."""
-    changed = {name: value for name, value in fields.items() if value != getattr(condition, name)}
+    changed = {name: fields[name] for name in condition.differences(fields)}
     if not changed:
         return
     told = "; ".join(f"{name} was {getattr(condition, name)}, is {value}" for name, value in changed.items())

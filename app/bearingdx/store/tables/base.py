@@ -1,5 +1,6 @@
 """What all tables are made of."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
@@ -9,6 +10,7 @@ from pydantic import TypeAdapter
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from bearingdx.core.bearing import Bearing
+from bearingdx.core.errors import Conflict
 from bearingdx.core.recording import Signal
 from bearingdx.schemas.states import JobState
 
@@ -61,6 +63,15 @@ class Table(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar = {datetime: Moment, float: sa.Double, JobState: sa.String}
+
+    def differences(self, fields: Mapping[str, object]) -> list[str]:
+        return [name for name, value in fields.items() if value != getattr(self, name)]
+
+    def check_seen(self, seen: Mapping[str, object]) -> None:
+        """For a locked row: refuse a change by a caller who last read other values."""
+        for name in self.differences(seen):
+            kind = type(self).__name__.lower()
+            raise Conflict(f"Someone has changed `{name}` meanwhile. Read the {kind} again.", field="seen")
 
 
 def owner(column: str, **options: Any) -> Mapped[str]:
