@@ -15,7 +15,7 @@ from bearingdx.core.errors import InvalidInput
 from bearingdx.readers import names
 from bearingdx.readers.columns import Column
 from bearingdx.readers.limits import MAX_CHANNELS, bad_file, check_limit
-from bearingdx.readers.timing import is_ramp, unwrapped
+from bearingdx.readers.timing import is_ramp, is_whole, unwrapped
 
 Role = Literal["time", "other axis", "ramp", "counter", "field", "rate", "speed", "tachometer", "signal"]
 """A ramp rises like time, but is not named so. A field is a slower part of a split clock: its hours, say."""
@@ -201,12 +201,12 @@ def _rising_role(column: Column, label: str, head: NDArray[Any]) -> Role | None:
 def _counts(head: NDArray[Any], least: float) -> bool:
     """Whole numbers, of whose steps at least this share is 0 or 1."""
     steps = np.diff(head.astype(np.float64))
-    return bool(len(steps) and (head == head.round()).all() and np.mean((steps == 0) | (steps == 1)) >= least)
+    return bool(len(steps) and is_whole(head) and np.mean((steps == 0) | (steps == 1)) >= least)
 
 
 def _counts_in_strides(head: NDArray[Any]) -> bool:
     steps = np.diff(head)
-    return bool((head == head.round()).all() and steps.min() >= 1 and np.mean(steps == steps.min()) >= 0.9)
+    return bool(is_whole(head) and steps.min() >= 1 and np.mean(steps == steps.min()) >= 0.9)
 
 
 def _moves(column: Column) -> bool:

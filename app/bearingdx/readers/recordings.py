@@ -74,10 +74,10 @@ def _check_is_waveform(signal: Signal, name: str, unit: str, stated: Stated) -> 
     label = f"{name} {unit}".strip()
     if not stated.step and (_SPECTRUM.search(names.words(label)) or _DECIBELS.search(label)):
         raise names.is_a_spectrum(f"the channel is {label[:120]!r}")
-    some, head = signal[:: len(signal) // 2**16 + 1], signal[:HEAD_POINTS]
-    if len(signal) < HEAD_POINTS or (head == head.round()).all():  # A converter's counts have any offset.
+    if len(signal) < HEAD_POINTS:
         return
-    if head.min() >= 0 and signal.min() >= 0:
+    some = signal[:: len(signal) // 2**16 + 1]
+    if signal[:HEAD_POINTS].min() >= 0 and signal.min() >= 0 and not timing.is_whole(some):
         low, middle, high = np.quantile(some, (0.01, 0.5, 0.99))
         if low < middle / 2 and high - middle > 4 * (middle - low):
             raise names.is_a_spectrum("its values are all positive and mostly near zero, as amplitudes are")
@@ -94,7 +94,7 @@ def _are_decibels(values: Signal) -> bool:
     The floor of a machine's spectrum wanders: by over 11 dB in each of 205 public recordings. That of
     white noise is flat, but its scatter is log-Rayleigh: 5.57 dB, with a skewness of -1.14.
     """
-    if not 20 < abs(values.mean()) < 200:
+    if not 20 < abs(values.mean()) < 200 or timing.is_whole(values):  # A converter's counts have any offset.
         return False
     bands = values[: len(values) // 32 * 32].reshape(32, -1)
     floor = np.median(bands, axis=1, keepdims=True)

@@ -20,6 +20,10 @@ _STUDIED = 100_000
 _REMEDY = "Send one unbroken stretch."
 
 
+def is_whole(values: NDArray[Any]) -> bool:
+    return bool((values == values.round()).all())
+
+
 def is_ramp(values: NDArray[Any]) -> bool:
     """Rising in a straight line, as a row counter or an unnamed time column does and a slow tone does not."""
     steps = np.diff(values)
@@ -150,7 +154,7 @@ def step_of(stamps: NDArray[Any], tick_s: float | None = None, origin: str = "ti
     if step <= 0 or stray > max(2 * allowed, RATE_TOLERANCE * elapsed[-1]):
         raise _uneven(origin, "is not evenly spaced: it has gaps, or its rate changes")
     doubt = 2 * stray / abs(float(elapsed[-1]))
-    whole = bool((times[:_STUDIED] == times[:_STUDIED].round()).all())
+    whole = is_whole(times[:_STUDIED])
     return Step(f"its {origin}", float(f"{step:.12g}"), tick_s, 0, doubt, float(stamps[0]), whole)
 
 
