@@ -37,17 +37,19 @@ def test_every_bad_line_is_named():
         "E,5,3,,",
         "e,5.1,3,,",
         '"F,G",5,3,,',
+        "Total,15,9,,",
     ]
     with pytest.raises(InvalidInput) as refusal:
         read("\n".join(["name,inner,outer,ball,cage", *rows]))
     for words in (
         "Line 2: inner is 3.04 and outer 4.96",
         "Line 3: inner is 'x'",
-        "Line 4: name is missing",
+        "Line 4: name is empty",
         "Line 5: orders: give at least one",
         "Line 6: cage must be at most 5",
         "Line 8: e has other orders on line 7",
         "Line 9: name: a name has no comma",
+        "Line 10: This looks like a total",
     ):
         assert words in str(refusal.value)
 

@@ -20,6 +20,7 @@ TIMED = {
     "preamble": "Pump 3, drive end\nChannels,2\n2024,1\n\n" + csv(),
     "padded title": "Pump 3;;\n;;\n" + GERMAN,
     "very long preamble lines": "\t" * 60_000 + "a\n" + "1" * 60_000 + ".,\n" + csv(),
+    "a title with a stray quote": '"Pump 3\n' + csv("{ms:.6f},{x},{y}", "t_ms,x,y\n"),
     "sep line": "sep=;\n" + GERMAN,
     "unit row": csv("{ms:.6f},{x},{y}", "Time,x,y\n(ms),(g),(g)\n\n"),
     "milliseconds": csv("{ms:.6f},{x},{y}", "t_ms,x,y\n"),

@@ -84,7 +84,7 @@ def test_lvm_reads_the_same_wherever_its_blocks_end(block, monkeypatch):
     content = content.replace(b"X_Columns", b"Decimal_Separator\t,\nX_Columns")
     file = io.BytesIO(content.rstrip())
     table = format_of(file).read(file)  # In this process, where the block is set.
-    assert table.load({table.columns[0]: True})[0].tolist() == SIGNAL.tolist()
+    assert table.load({table.columns[0]: True})[table.columns[0]].tolist() == SIGNAL.tolist()
 
 
 def test_a_rounded_lvm_step_gives_way_to_a_rate_that_rounds_to_it():

@@ -76,6 +76,7 @@ def test_the_part_is_the_labels(rows, parts, rows_of):
         ("file;label;sample_rate_hz\n1;a;12.000", "thousands"),
         ("file,label,sample_rate_hz\n1,a,0", "above 0"),
         ('file,label\n1,"a\n2,b', "not sound CSV"),
+        pytest.param('"' + ("a" * 60_000 + "\n") * 5 + "file,label", "not sound CSV", id="a long open quote"),
         ("file,label,Label\n1,a,b", "two columns named label"),
         ("path,class\n1,a", "no header row"),
         ("file,label\n", "no recordings"),

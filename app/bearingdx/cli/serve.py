@@ -1,4 +1,7 @@
-"""The commands that run the service: `serve`, `worker` and `demo`."""
+"""The commands that run the service: `serve`, `worker` and `demo`.
+
+They import the service late, since NumPy sizes its thread pool when it is first imported.
+"""
 
 import logging
 import os
@@ -6,25 +9,25 @@ import signal
 import sys
 import threading
 from contextlib import ExitStack
+from logging.config import dictConfig
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from bearingdx import logs
 from bearingdx.core.errors import Unavailable
+from bearingdx.settings import load_settings
 from bearingdx.threads import keep_heap_small, limit_pools
 
 _CANNOT_TRAIN = "This install cannot train, because it lacks the `train` extra."
-
 _STRAGGLERS_S = 2
 
 log = logging.getLogger(__name__)
 
 
 def serve(
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. Off loopback, calls need a key.")
-    ] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="Where to listen. Off loopback, calls need a key.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="How many processes answer requests.")] = 1,
     no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave jobs to `bearingdx worker`.")] = False,
@@ -58,9 +61,7 @@ def serve(
 
 
 def worker(
-    check: Annotated[
-        bool, typer.Option("--check", help="Only check that a worker runs on this host.")
-    ] = False,
+    check: Annotated[bool, typer.Option("--check", help="Only check that one runs on this host.")] = False,
 ) -> None:
     """Run a worker alone. It needs only the database, so it can be on any host."""
     if check:
@@ -69,7 +70,6 @@ def worker(
     _become_a_service()
     from bearingdx.jobs.child import can_train
     from bearingdx.jobs.worker import Worker
-    from bearingdx.settings import load_settings
     from bearingdx.store.catalog.bundles import prune_cache
     from bearingdx.store.opening import open_store
 
@@ -83,15 +83,12 @@ def worker(
 
 
 def demo(
-    home: Annotated[
-        Path | None, typer.Option(help="Where it keeps its state. By default, `demo` in BEARINGDX_HOME.")
-    ] = None,
+    home: Annotated[Path | None, typer.Option(help="Its state. Default: `demo` in BEARINGDX_HOME.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="If it is taken, a free one is used.")] = 8000,
     stop: Annotated[bool, typer.Option("--stop", help="Stop the service that it left running.")] = False,
 ) -> None:
     """Walk through a simulated plant, from its register to its work list, and leave the console running."""
     from bearingdx.demo.background import BackgroundService
-    from bearingdx.settings import load_settings
 
     service = BackgroundService((home or load_settings().home / "demo").absolute())
     if stop:
@@ -108,7 +105,6 @@ def demo(
 
 
 def _check_worker() -> None:
-    from bearingdx.settings import load_settings
     from bearingdx.store import workers
     from bearingdx.store.database import Store
 
@@ -118,11 +114,6 @@ def _check_worker() -> None:
 
 
 def _become_a_service() -> None:
-    from logging.config import dictConfig
-
-    from bearingdx import logs
-    from bearingdx.settings import load_settings
-
     limit_pools()
     keep_heap_small()
     settings = load_settings()

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from bearingdx.core.bearing import GivenOrders, name_key
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.validation import explain
-from bearingdx.readers.text.sheets import Row, read_sheet
+from bearingdx.readers.text.sheets import Row, read_sheet, refusal
 
 MAX_BEARINGS_BYTES = 2**21
 
@@ -21,34 +21,31 @@ _ALIASES = {
     "2xBSF": "ball",
     "FTF": "cage",
 }
-_MOST_PROBLEMS = 10
 
 
 def read_bearings(file: BinaryIO) -> list[GivenOrders]:
     """Every row is checked, and the refusal names the bad lines."""
     rows = read_sheet(file, ("name", "maker", *_ORDERS), required=("name",), aliases=_ALIASES).rows
+    if not rows:
+        raise InvalidInput("The file lists no bearings.", field="file")
     found: dict[str, tuple[int, GivenOrders]] = {}
-    problems = []
+    faults = {}
     for row in rows:
         try:
             bearing = _bearing(row)
+            line, first = found.setdefault(name_key(str(bearing.name)), (row.line, bearing))
+            if first.orders != bearing.orders:
+                raise InvalidInput(f"{bearing.name} has other orders on line {line}.")
         except InvalidInput as error:
-            problems.append(f"Line {row.line}: {error}")
-            continue
-        line, first = found.setdefault(name_key(str(bearing.name)), (row.line, bearing))
-        if first.orders != bearing.orders:
-            problems.append(f"Line {row.line}: {bearing.name} has other orders on line {line}.")
-    if problems or not found:
-        more = [f"There are {len(problems) - _MOST_PROBLEMS} more."] * (len(problems) > _MOST_PROBLEMS)
-        said = [*problems[:_MOST_PROBLEMS], *more] or ["The file lists no bearings."]
-        raise InvalidInput(" ".join(["Nothing was imported.", *said]), field="file")
+            faults[row.line] = f"Line {row.line}: {error}"
+    if faults:
+        raise refusal(faults)
     return [bearing for _, bearing in found.values()]
 
 
 def _bearing(row: Row) -> GivenOrders:
-    name, maker = row.cells["name"].removesuffix(".0"), row.cells.get("maker", "")
-    if not name_key(name):
-        raise InvalidInput("name is missing.")
+    row.check_key("name")
+    name, maker = row.name("name") or "", row.cells.get("maker", "")
     # An order is never in the thousands, so a comma or a point in it is its decimal mark.
     orders = {
         column: replace(row, decimal="," if "," in row.cells.get(column, "") else ".").number(column)

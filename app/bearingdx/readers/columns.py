@@ -1,6 +1,6 @@
 """What every format yields: a file's columns, and what its header states about them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -60,6 +60,6 @@ class Table:
     """A file's columns. Only those that are wanted are loaded, and only their faults are errors."""
 
     columns: Sequence[Column]
-    load: Callable[[Wanted], Iterable[Loaded]]
+    load: Callable[[Wanted], Mapping[Column, Loaded]]
     """Each one's values, or why it has none, in one pass over the file."""
     stated: Callable[[Column], Stated]

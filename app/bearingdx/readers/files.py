@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -58,10 +58,7 @@ def read_recordings(
     """
     Recording(np.zeros(1, np.float32), sample_rate_hz, rpm)  # refuses wrong values before the work is done
     name = name or (source.name if isinstance(source, Path) else None)
-    with (
-        limits.errors_from(name),
-        open_file(source) if isinstance(source, Path) else nullcontext(source) as file,
-    ):
+    with limits.errors_from(name), _opened(source) as file:
         known = format_of(file)
         wanted = [(each or "")[:1000] for each in channels]
         read = partial(_read, known, wanted, sample_rate_hz, rpm, room_bytes)
@@ -84,16 +81,15 @@ def open_file(path: Path) -> BinaryIO:
         raise bad_file(f"{str(path)!r} cannot be opened: {error.strerror}.") from error
 
 
+def _opened(source: Path | BinaryIO) -> AbstractContextManager[BinaryIO]:
+    return open_file(source) if isinstance(source, Path) else nullcontext(source)
+
+
 def _read(
-    known: Format,
-    wanted: list[str],
-    rate_hz: float | None,
-    rpm: float | None,
-    room_bytes: int,
-    file: BinaryIO,
+    known: Format, wanted: list[str], rate_hz: float | None, rpm: float | None, room: int, file: BinaryIO
 ) -> list[Recording | InvalidInput]:
     """A fault of the whole file is raised. That of one channel takes the channel's place."""
-    limits.room_bytes.set(room_bytes)
+    limits.room_bytes.set(room)
     with _damage_named(known), np.errstate(all="ignore"):
         table = known.read(file)
         channels = channels_of(table.columns)
@@ -105,7 +101,7 @@ def _read(
                 needed |= channel.columns()
             except InvalidInput as error:
                 chosen.append(error)
-        loaded = dict(zip(needed, table.load(needed), strict=True)) if needed else {}
+        loaded = table.load(needed) if needed else {}
 
         def recording(channel: Channel) -> Recording | InvalidInput:
             try:

@@ -71,9 +71,9 @@ def read_manifest(path: Path, conditions: Sequence[str] = ()) -> list[ManifestRo
 
 def _row(row: Row, folder: Path, origin: str) -> ManifestRow:
     cells = row.cells
-    for column in ("file", "label"):
-        if not cells.get(column):
-            raise InvalidInput(f"{column} is empty.", field=column)
+    row.check_key("file")
+    if not cells["label"]:
+        raise InvalidInput("label is empty.", field="label")
     if "\0" in cells["file"]:
         raise InvalidInput("file is not a path.", field="file")
     rate_hz, rpm = map(row.number, _NUMERIC)
@@ -86,7 +86,7 @@ def _row(row: Row, folder: Path, origin: str) -> ManifestRow:
         split=_one_of(cells.get("split", ""), "split", get_args(Split)),
         sample_rate_hz=rate_hz,
         rpm=rpm,
-        channel=row.channel(),
+        channel=row.name("channel"),
         origin=origin,
     )
 

@@ -103,3 +103,12 @@ def settled_hz(header: Step | None, clock: Step | None, declared_hz: float | Non
         remedy = f"Its unit is given as {given}, but {_UNITS[fitting]} would fit. Correct whichever is wrong."
     message = f"sample_rate_hz is {declared_hz:g}, but the {found}. {remedy}"
     raise InvalidInput(message, field="sample_rate_hz", got=declared_hz, expected=f"{file_hz:g}")
+
+
+def check_one_of(stated_hz: tuple[float, ...], rate_hz: float | None, declared_hz: float | None) -> None:
+    """For a header that states several rates, or one that can be read in two ways."""
+    if rate_hz and stated_hz and not any(agree(rate_hz, hz) for hz in stated_hz):
+        either = " or ".join(f"{hz:g}" for hz in stated_hz)
+        has = "sample_rate_hz is" if declared_hz else "its time steps give"
+        message = f"The file's header states a rate of {either} Hz, but {has} {rate_hz:g}."
+        raise InvalidInput(message, field="sample_rate_hz" if declared_hz else "file", got=rate_hz)

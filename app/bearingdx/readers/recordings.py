@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.recording import MAX_RPM, Recording, Signal, as_signal
 from bearingdx.readers import names, timing
-from bearingdx.readers.channels import Channel
+from bearingdx.readers.channels import Channel, Role
 from bearingdx.readers.columns import HEAD_POINTS, Column, Loaded, Stated
 from bearingdx.readers.limits import bad_file
-from bearingdx.readers.rates import Step, agree, settled_hz
+from bearingdx.readers.rates import Step, check_one_of, settled_hz
 from bearingdx.signal.speed import rpm_from_pulses
 
 Values = Callable[[Column], NDArray[Any]]
@@ -58,15 +58,16 @@ def _segment(channel: Channel, values: Values, stated: Stated) -> slice:
             raise bad_file(f"The times end at sample {len(stamps):,}, before the signal does.")
         breaks = timing.restarts(stamps[:points]) or breaks
     number, ends = channel.segment or 1, [0, *breaks, points]
-    if number > len(breaks) + 1 or (breaks and not channel.segment):
-        found = f"has {len(breaks) + 1} segments" if breaks else "has one segment"
-        found += f": its time starts again or jumps at sample {breaks[0]:,}" if breaks else ""
-        listed = [f"'{channel.name[:80]} (segment {each})'" for each in range(1, len(ends))[:3]]
-        more = ", ..." * (len(breaks) > 2)
-        raise InvalidInput(
-            f"The file {found}. Give one as channel: {', '.join(listed)}{more}.", field="channel"
-        )
-    return slice(ends[number - 1], ends[number])
+    if number < len(ends) and (channel.segment or not breaks):
+        return slice(ends[number - 1], ends[number])
+    if not breaks:
+        raise InvalidInput("The file has one segment. Leave it out of channel.", field="channel")
+    listed = ", ".join(f"'{channel.name[:80]} (segment {each})'" for each in range(1, len(ends))[:3])
+    raise InvalidInput(
+        f"The file has {len(breaks) + 1} segments: its time starts again or jumps at sample {breaks[0]:,}. "
+        f"Give one as channel: {listed}{', ...' * (len(breaks) > 2)}.",
+        field="channel",
+    )
 
 
 def _check_is_waveform(signal: Signal, name: str, unit: str, stated: Stated) -> None:
@@ -113,34 +114,29 @@ def _rate_hz(channel: Channel, values: Values, stated: Stated, declared_hz: floa
         timing.check_packets(counter.name, values(counter))
         timing.check_turns(counter.name, values(counter), stamps, is_known=False)
     header = Step.of_rate("its rate column", float(rate.head[0])) if rate else stated.step
-    clock = None
-    if axis:
-        tick_s = names.tick_s(axis.unit, axis.own_name.rpartition(".")[2])
-        clock = timing.step_of(
-            stamps, tick_s, f"time column {axis.name[:80]!r}" if axis.name else "time column"
-        )
-    if axis and clock and channel.roles[axis] == "ramp":
-        if names.words(axis.name) not in ("", "x"):
-            clock = replace(clock, may_count=True)
-        elif declared_hz and not (header or clock.may_count or clock.rate_hz(declared_hz)):
-            raise bad_file(
-                f"The file's axis rises by {clock.ticks:g} a row, which fits no unit of time at this rate. "
-                "If it is a spectrum, export the time waveform. If not, head it 'Time (ms)'."
-            )
+    clock = _clock(axis, stamps, channel.roles[axis], None if header else declared_hz) if axis else None
     rate_hz = settled_hz(header, clock, declared_hz)
+    check_one_of(stated.either_hz, rate_hz, declared_hz)
     # Whole ticks that never add up to a second are the fraction of a split clock, even if they never wrap.
     is_fraction = bool(clock and rate_hz and clock.may_count and stamps.max() < clock.ticks * rate_hz)
     for field in channel.all("field"):
         timing.check_counter(field.name, values(field))
         timing.check_turns(field.name, values(field), stamps, is_known=is_fraction)
-    if rate_hz and stated.either_hz and not any(agree(rate_hz, hz) for hz in stated.either_hz):
-        raise InvalidInput(
-            f"The file's header states a rate of {' or '.join(f'{hz:g}' for hz in stated.either_hz)} Hz, but "
-            f"{'sample_rate_hz is' if declared_hz else 'its time steps give'} {rate_hz:g}.",
-            field="sample_rate_hz" if declared_hz else "file",
-            got=rate_hz,
-        )
     return rate_hz
+
+
+def _clock(axis: Column, stamps: NDArray[Any], role: Role, declared_hz: float | None) -> Step | None:
+    """A ramp with a name of its own may count anything. One with none must be time, or else frequency."""
+    origin = f"time column {axis.name[:80]!r}" if axis.name else "time column"
+    clock = timing.step_of(stamps, names.tick_s(axis.unit, axis.own_name.rpartition(".")[2]), origin)
+    if clock and role == "ramp" and names.words(axis.name) not in ("", "x"):
+        return replace(clock, may_count=True)
+    if clock and role == "ramp" and declared_hz and not (clock.may_count or clock.rate_hz(declared_hz)):
+        raise bad_file(
+            f"The file's axis rises by {clock.ticks:g} a row, which fits no unit of time at "
+            f"{declared_hz:g} Hz. If it is a spectrum, export the time waveform. If not, head it 'Time (ms)'."
+        )
+    return clock
 
 
 def _speed(

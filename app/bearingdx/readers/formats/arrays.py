@@ -1,7 +1,7 @@
 """Columns among named arrays, as MAT, HDF5, NPY, NPZ and Parquet files hold them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,18 +17,10 @@ from bearingdx.readers.timing import seconds
 
 _SETTING_POINTS = 16
 """Beside a real signal, a list shorter than this is a setting."""
+_SETTINGS = (names.RATE, "rate", names.STEP, names.RPM)
 _IN_UNIT = r"(?:[ _(\[]*(?:[km]?hz|(?<![a-z])[muµn]?s)[)\]]?)?"
-_NAMES = (
-    "name",
-    "long_name",
-    "label",
-    "names",
-    "labels",
-    "channel_name",
-    "channel_names",
-    "channels",
-    "columns",
-)
+_NAMES = "name long_name label names labels channel_name channel_names channels columns"
+"""The attributes that may name an array's lines."""
 
 
 @dataclass(frozen=True)
@@ -74,14 +66,12 @@ def table_of(arrays: Arrays, *, matlab: bool = False) -> Table:
     def stated(column: Column) -> Stated:
         """Settings are read as a text's header lines are. An exponent makes 12.345 unambiguous."""
         nearest = partial(_nearest, settings, channel=column.name, channels=[each.name for each in columns])
-        found = [
-            each for key in (names.RATE, "rate", names.STEP, names.RPM) for each in nearest(key + _IN_UNIT)
-        ]
+        found = [each for key in _SETTINGS for each in nearest(key + _IN_UNIT)]
         lines = [f"{key}: {v if isinstance(v, str) else format(abs(v), '.16e')}" for key, v in found]
         units = {value for _, value in nearest("units?") if isinstance(value, str)}
         return replace(names.stated_in(lines), unit=units.pop() if len(units) == 1 else None)
 
-    return Table(columns, lambda wanted: [each.source(each.points, wanted[each]) for each in wanted], stated)
+    return Table(columns, lambda wanted: {c: c.source(c.points, wanted[c]) for c in wanted}, stated)
 
 
 def _columns(
@@ -97,13 +87,13 @@ def _columns(
         lines = array.reshape(points, count).T if by_column else array.reshape(count, points)
         return seconds(lines[number, :stop])
 
-    def attribute(keys: Sequence[str]) -> list[str]:
+    def attribute(keys: str) -> list[str]:
         """The array's own, with a text for each line."""
-        found = (texts.get(f"{name.lower()}.{key}", np.empty(0)) for key in keys)
+        found = (texts.get(f"{name.lower()}.{key}", np.empty(0)) for key in keys.split())
         return next((each.tolist() for each in found if len(each) == count), [""] * count)
 
     group = name if len(shape) > 1 and "." not in name else name.rpartition(".")[0]
-    for number, (label, unit) in enumerate(zip(attribute(_NAMES), attribute(("unit", "units")), strict=True)):
+    for number, (label, unit) in enumerate(zip(attribute(_NAMES), attribute("unit units"), strict=True)):
         index = f":,{number + matlab}" if by_column else f"{number + matlab},:"
         title = name if len(shape) == 1 else f"{name}({index})" if matlab else f"{name}[{index}]"
         title = f"{title} ({label})" if label and label not in title else title if name else str(number)

@@ -29,7 +29,10 @@ class _Segment:
     number: int
     separator: str
     header: dict[str, list[str]]
-    """Each line's cells, by its first. They stand above the columns of the rows, whose column 0 is X."""
+    """Each line's cells, by its first. They stand above the columns of the rows, whose column 0 is X.
+
+    The first of those rows is kept as `first row`.
+    """
     rows: int = 0
 
     def cell(self, key: str, column: int = 1) -> str:
@@ -64,14 +67,11 @@ def read(file: BinaryIO) -> Table:
                 columns.append(Column(title, at, unit=unit, group=str(number), is_clock=is_x))
         check_limit(len(columns), 2 * MAX_CHANNELS, "channels")
 
-    def load(wanted: Wanted) -> list[NDArray[Any]]:
+    def load(wanted: Wanted) -> dict[Column, NDArray[Any]]:
         loaded: dict[Column, NDArray[Any]] = {}
         for group in {column.group for column in wanted}:
-            own = [column for column in wanted if column.group == group]
-            loaded.update(
-                zip(own, _values(file, runs[int(group)], [each.source for each in own]), strict=True)
-            )
-        return [loaded[column] for column in wanted]
+            loaded |= _values(file, runs[int(group)], [each for each in wanted if each.group == group])
+        return loaded
 
     def stated(column: Column) -> Stated:
         first, at = runs[int(column.group)][0], column.source
@@ -109,11 +109,8 @@ def _stretches(file: BinaryIO) -> Iterator[tuple[_Segment, str]]:
 def _continues(before: _Segment, after: _Segment) -> bool:
     """Whether a segment takes up where the last left off, as when a loop writes a header with each block."""
     step_s = before.number_at("Delta_X")
-    if (
-        not step_s
-        or step_s != after.number_at("Delta_X")
-        or before.header["X_Value"] != after.header["X_Value"]
-    ):
+    is_alike = step_s == after.number_at("Delta_X") and before.header["X_Value"] == after.header["X_Value"]
+    if not (step_s and is_alike):
         return False
     by_x = after.number_at("X0") - before.number_at("X0")
     by_clock = (after.time_of_day_s() - before.time_of_day_s()) % DAY_S
@@ -122,18 +119,17 @@ def _continues(before: _Segment, after: _Segment) -> bool:
 
 def _is_timed(run: list[_Segment], x_column: int) -> bool:
     """Whether X holds times. It may be empty, count rows, or start again with each segment."""
-    if (
-        not all(each.cell("first row", x_column) for each in run[:2])
-        or run[0].number_at("Delta_X", x_column + 1) == 1
-    ):
+    starts = [each.cell("first row", x_column).replace(",", ".") for each in run[:2]]
+    if not all(starts) or run[0].number_at("Delta_X", x_column + 1) == 1:
         return False
-    return len(run) == 1 or run[1].number_at("first row", x_column) > run[0].number_at("first row", x_column)
+    return len(run) == 1 or float(starts[1]) > float(starts[0])
 
 
-def _values(file: BinaryIO, run: list[_Segment], columns: list[int]) -> NDArray[np.float64]:
-    """(columns, rows)"""
+def _values(file: BinaryIO, run: list[_Segment], columns: list[Column]) -> dict[Column, NDArray[Any]]:
     check_length(sum(segment.rows for segment in run))
-    decimal = "." if run[0].separator == "," else ","
+    separator, places = run[0].separator, [column.source for column in columns]
     own = (rows for segment, rows in _stretches(file) if run[0].number <= segment.number <= run[-1].number)
+    decimal = "." if separator == "," else ","
     lines = chain.from_iterable(rows.replace(decimal, ".").split("\n") for rows in own)
-    return np.loadtxt(lines, delimiter=run[0].separator, usecols=columns, ndmin=2, comments=None).T
+    table = np.loadtxt(lines, delimiter=separator, usecols=places, ndmin=2, comments=None)
+    return dict(zip(columns, table.T, strict=True))

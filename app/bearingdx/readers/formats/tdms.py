@@ -77,7 +77,7 @@ def read(file: BinaryIO) -> Table:
         return Stated(header.step, header.rpm)
 
     columns = [_column(each) for each in filled if each.dtype.kind in "iufM"]
-    return Table(columns, lambda wanted: [_values(each.source, len(each.source)) for each in wanted], stated)
+    return Table(columns, lambda wanted: {c: _values(c.source, len(c.source)) for c in wanted}, stated)
 
 
 def _column(channel: Any) -> Column:

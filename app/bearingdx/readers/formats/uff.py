@@ -62,7 +62,7 @@ def read(file: BinaryIO) -> Table:
             f"The file holds a spectrum or another derived function ({records[0].name!r}, function type "
             f"{records[0].function}), not a time waveform. Export the time waveform."
         )
-    return Table(columns, lambda wanted: map(_values, wanted), _stated)
+    return Table(columns, lambda wanted: {column: _values(column) for column in wanted}, _stated)
 
 
 def _values(column: Column) -> NDArray[Any]:

@@ -29,14 +29,14 @@ def read(file: BinaryIO) -> Table:
     check_length(about.frames)
     check_limit(about.channels, MAX_CHANNELS, "channels")
 
-    def load(wanted: Wanted) -> Signal:
+    def load(wanted: Wanted) -> dict[Column, Signal]:
         check_unpacked(4 * about.frames * len(wanted))
         numbers, parts = [column.source for column in wanted], [np.empty((len(wanted), 0), np.float32)]
         file.seek(0)
         with soundfile.SoundFile(file) as sound:
             while len(block := sound.read(_BLOCK_VALUES // about.channels, "float32", always_2d=True)):
                 parts.append(block.T[numbers])
-        return np.concatenate(parts, axis=1)
+        return dict(zip(wanted, np.concatenate(parts, axis=1), strict=True))
 
     columns = [Column(str(number), number) for number in range(about.channels)]
     return Table(columns, load, lambda _: Stated(Step.of_rate("its header", about.samplerate)))

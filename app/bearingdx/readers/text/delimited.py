@@ -64,7 +64,7 @@ def _row_as_column(file: BinaryIO, separator: str) -> BinaryIO:
     return io.BytesIO(row.replace(separator, "\n").encode())
 
 
-def _load(file: BinaryIO, layout: Layout, wanted: Wanted) -> list[Loaded]:
+def _load(file: BinaryIO, layout: Layout, wanted: Wanted) -> dict[Column, Loaded]:
     holes: dict[Column, _Holes] = {column: [] for column in wanted}
     tags: dict[int, Counter[object]] = {at: Counter() for at in layout.tags}
     with tables.open_text(file) as text:
@@ -85,7 +85,7 @@ def _load(file: BinaryIO, layout: Layout, wanted: Wanted) -> list[Loaded]:
         names.check_one_tag(layout.tags[at], (tag for tag, count in counts.items() if count > _FOOTER_LINES))
     for axis in (column for column, exact in wanted.items() if exact):  # A footer starts where an axis ends.
         rows -= int(np.isfinite(values[axis][:rows][-_FOOTER_LINES - 1 :][::-1]).argmax())
-    return [_unbroken(column, values[column][:rows], holes[column], layout.decimal) for column in wanted]
+    return {each: _unbroken(each, values[each][:rows], holes[each], layout.decimal) for each in wanted}
 
 
 def _count_lines(text: TextIO, layout: Layout) -> int:
@@ -142,10 +142,9 @@ def _numbers(cells: "pd.Series[Any]", column: Column, decimal: str) -> NDArray[n
     return cells.to_numpy(float) if cells.dtype.kind in "iuf" else tables.numbers(map(str, cells), decimal)
 
 
-def _text(cell: object) -> str:
-    return (
-        cell.decode(errors="ignore") if isinstance(cell, bytes) else "" if cell != cell else str(cell).strip()
-    )
+def _text(cell: Any) -> str:
+    text = cell.decode(errors="ignore") if isinstance(cell, bytes) else str(cell)
+    return "" if pd.isna(cell) else text.strip()
 
 
 def _unbroken(column: Column, values: NDArray[Any], holes: _Holes, decimal: str) -> Loaded:

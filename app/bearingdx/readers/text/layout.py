@@ -59,25 +59,30 @@ def find_layout(lines: list[str]) -> Layout:
         skipped, rows = skipped + 1, rows[1:]
     rows = [row + [""] * (len(shape) - len(row)) for row in rows if _fits(row, shape)]
 
-    above = tables.rows((line.lstrip("#% ") for line in lines[:skipped]), separator)
-    headings, units, settings = _headings([[c.replace("\n", " ") for c in row] for _, row in above], shape)
+    above = [split(line.lstrip("#% "), separator) for line in _unwrapped(lines[:skipped], separator)]
+    headings, units, settings = _headings(above, shape)
     cells = [[row[at] for row in rows[:HEAD_POINTS]] for at in range(len(shape))]
     numeric = {at: list(filter(_looks_numeric, cells[at])) for at in _where(shape, "n")}
     decimal = _decimal(list(numeric.values()), separator)
     columns, tags = [], {}
     for at, name in enumerate(headings[: len(shape)]):
         if at in numeric:
-            columns.append(
-                Column(name, at, tables.numbers(numeric[at], decimal), units[at] or names.unit_in(name))
-            )
+            head = tables.numbers(numeric[at], decimal)
+            columns.append(Column(name, at, head, units[at] or names.unit_in(name)))
         elif shape[at] == "s" and (":" in cells[at][0] or UNMARKED.fullmatch(cells[at][0])):
-            columns.append(
-                Column(name, at, seconds_of_day([c.encode() for c in cells[at]]), "s", is_clock=True)
-            )
+            head = seconds_of_day([cell.encode() for cell in cells[at]])
+            columns.append(Column(name, at, head, "s", is_clock=True))
         elif names.TAG.fullmatch(names.words(name)):
             tags[at] = name
     width = max(len(headings), *map(len, rows))
     return Layout(separator, decimal, skipped, width, columns, lines[:skipped] + settings, tags)
+
+
+def _unwrapped(lines: list[str], separator: str) -> list[str]:
+    """The lines, joined where a wrapped heading spans several. A title's stray quote joins nothing."""
+    within = f"[^\\n{separator}]"
+    quoted = rf'(?<!{within})"[^"]*"(?!{within})'
+    return re.sub(quoted, lambda cell: cell[0].replace("\n", " "), "\n".join(lines)).split("\n")
 
 
 def _kind(cell: str) -> str:
@@ -226,7 +231,7 @@ def _headings(above: list[list[str]], shape: str) -> tuple[list[str], list[str],
     # Rows of units or of settings, one value a column, may lie between the names and the table.
     while len(above) > 1 and len(above[-2]) >= width:
         over_numbers = [cell for at, cell in enumerate(above[-1]) if at in places]
-        if "Increment" in above[-2][width:] or _is_unit_row(over_numbers):
+        if "Increment" in above[-2] or _is_unit_row(over_numbers):
             units = [cell.strip("()[] ") for cell in above[-1]]
         elif width == 1 or set(_shape(above[-1][1:])) != {"n"}:
             break

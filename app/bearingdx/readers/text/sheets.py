@@ -1,11 +1,9 @@
 """Lists that people keep in a spreadsheet and save as CSV: a manifest, a register, bearings."""
 
-import csv
 import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import BinaryIO
 
 from bearingdx.core.errors import InvalidInput
@@ -14,8 +12,8 @@ from bearingdx.readers.text import tables
 
 MAX_SHEET_BYTES = 2**25
 NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "-")
-_WRAPPED_LINES = 20
-"""A header spans as many at most, where headings are wrapped."""
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt)?[\W_]*", re.IGNORECASE)
+_LISTED_LINES = 100
 
 
 @dataclass(frozen=True)
@@ -39,8 +37,18 @@ class Row:
         raise InvalidInput(f"{column} is {cell[:40]!r}, {problem}.", field=column, got=cell[:40])
 
     def channel(self) -> str | None:
-        """A spreadsheet or pandas writes channel 1 as 1.0 where the column has empty cells."""
-        return re.sub(r"^(\d+)[.,]0$", r"\1", self.cells.get("channel", "")) or None
+        return self.name("channel")
+
+    def name(self, column: str) -> str | None:
+        """A spreadsheet or pandas writes the name 6205 as 6205.0 where the column has empty cells."""
+        return re.sub(r"^(\d+)[.,]0$", r"\1", self.cells.get(column, "")) or None
+
+    def check_key(self, column: str) -> None:
+        """For the cell that says what the row is about."""
+        if not self.cells[column]:
+            raise InvalidInput(f"{column} is empty.", field=column)
+        if _TOTAL.fullmatch(self.cells[column]):
+            raise InvalidInput("This looks like a total or a ruler. Remove the row.", field=column)
 
 
 @dataclass(frozen=True)
@@ -73,20 +81,16 @@ def read_sheet(
     if twice := [column for column in columns if header.count(column) > 1]:
         raise bad_file(f"It has two columns named {twice[0]}. Remove one.")
 
-    table, too_wide, line = {}, [], skipped
+    table, too_wide = {}, []
     comment = "# " if len(required) == 1 else "#"  # Where one cell is a whole row, `#3 pump` is a row.
-    try:
-        for number, raw in tables.rows(lines[skipped:], separator, strict=True):
-            cells, line = [cell.replace("\xa0", " ") for cell in raw], skipped + number
-            if not any(cells) or cells == headings or (cells[0].startswith(comment) and not any(cells[1:])):
-                continue
-            if any(cells[len(header) :]):
-                too_wide.append(str(line))
-            table[line] = {
-                column: cell for column, cell in zip_longest(header, cells, fillvalue="") if column
-            }
-    except csv.Error as error:
-        raise bad_file(f"It is not sound CSV at line {line + 1}: {error}. Check its quotes.") from error
+    for line, raw in tables.rows(lines, separator, skipped, strict=True):
+        cells = [cell.replace("\xa0", " ") for cell in raw]
+        if not any(cells) or cells == headings or (cells[0].startswith(comment) and not any(cells[1:])):
+            continue
+        if any(cells[len(header) :]):
+            too_wide.append(str(line))
+        cells += [""] * len(header)
+        table[line] = {column: cell for column, cell in zip(header, cells, strict=False) if column}
     if too_wide:
         raise bad_file(
             f"There are more cells than the header has on line {', '.join(too_wide[:20])}. "
@@ -97,6 +101,14 @@ def read_sheet(
     return Sheet([Row(line, cells, decimal) for line, cells in table.items()], ignored)
 
 
+def refusal(faults: Mapping[int, str]) -> InvalidInput:
+    """Of a whole sheet, for what is wrong on each of these lines."""
+    lines = sorted(faults)[:_LISTED_LINES]
+    more = [f"And {len(faults) - len(lines):,} more."] * (len(faults) > len(lines))
+    summary = f"Nothing was changed. Correct {'this line' if len(faults) == 1 else 'these lines'}:"
+    return InvalidInput("\n".join([summary, *map(faults.__getitem__, lines), *more]), field="file", got=lines)
+
+
 def _header(
     lines: list[str], known: Mapping[str, str], required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
@@ -105,7 +117,7 @@ def _header(
     head = [line[: tables.MAX_LINE_CHARACTERS] for line in lines[: tables.MAX_HEADER_LINES]]
     for start in range(len(head)):
         for separator in tables.SEPARATORS:
-            length, headings = next(tables.rows(head[start : start + _WRAPPED_LINES], separator))
+            length, headings = next(tables.rows(head[start : start + 20], separator))  # Some are wrapped.
             found = {known.get(_key(heading)) for heading in headings}
             is_title = separator == " " and None in found
             if found.issuperset(required) and len(found - {None}) > most and not is_title:

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import BinaryIO, TextIO
 
 import numpy as np
@@ -78,12 +79,19 @@ def line_ends(text: str) -> int:
     return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
-def rows(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    """Each row's last line, counted from 1, and its cells, unquoted and stripped. A cell may span lines."""
-    ended = (f"{line.expandtabs(1).strip() if separator == ' ' else line}\n" for line in lines)
+def rows(
+    lines: Iterable[str], separator: str, start: int = 0, *, strict: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Of each row after `start` lines: its last line, and its stripped cells. A quoted one may span lines."""
+    rest = (line.expandtabs(1).strip() if separator == " " else line for line in islice(lines, start, None))
+    ended = (f"{line}\n" for line in rest)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict)
-    for cells in reader:
-        yield reader.line_num, [cell.strip() for cell in cells]
+    try:
+        for cells in reader:
+            yield start + reader.line_num, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        line = start + reader.line_num
+        raise bad_file(f"It is not sound CSV at line {line}: {error}. Check its quotes.") from error
 
 
 def split(line: str, separator: str) -> list[str]:
