@@ -48,10 +48,8 @@ def make_result(folder: JobFolder, on_progress: OnProgress) -> Report:
         "window": model.window,
         "sample_rate_hz": model.sample_rate_hz if model.bearing else None,
     }
-    uploads, request = (
-        StoredRecordings(folder.uploads, _parts_by_label(model)),
-        request.model_copy(update=changes),
-    )
+    request = request.model_copy(update=changes)
+    uploads = StoredRecordings(folder.uploads, _parts_by_label(model))
     report = train_on_simulated_faults(uploads, request, folder.result, on_progress, serving)
     return report if model.bearing else _noted(report, _ANOTHER_MACHINE)
 

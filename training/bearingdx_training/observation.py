@@ -59,10 +59,6 @@ class Bank:
     def __getitem__(self, rows: Tensor | slice) -> "Bank":
         return Bank(self.embeddings[rows], self.log_spectra[rows], self.labels[rows])
 
-    def without(self, classes: Tensor) -> "Bank":
-        return self[~torch.isin(self.labels, classes)]
-
     def __add__(self, other: "Bank") -> "Bank":
-        return Bank(
-            *(torch.cat(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Bank(*map(torch.cat, pairs))

@@ -31,8 +31,7 @@ _SCATTER_MARGIN = 1.6
 _SEEN_LOG_ODDS = 2.5
 _BALL_PRIOR = 0.5
 _CLEAR_PROBABILITY = 0.85
-"""The least at which the network alone may name a part. The margin takes it down to 0.55 for one window."""
-_WINDOW_MARGIN = 1.3
+"""The least at which the network alone may name a part. `window_limit` makes it 0.55 for one window."""
 
 
 def shapes_db(log_spectra: Tensor) -> Tensor:
@@ -71,7 +70,7 @@ class Clusters(NamedTuple):
 
 @dataclass(frozen=True)
 class ChangeDetector:
-    window_limit: ClassVar[float] = _WINDOW_MARGIN
+    window_limit: ClassVar[float] = 1.3
 
     clusters: Sequence[Clusters]
 
