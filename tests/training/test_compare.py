@@ -104,7 +104,7 @@ def test_every_built_in_name_loads():
 def test_plug_ins_are_listed_without_torch(plug_in):
     script = (
         "import sys; from bearingdx.cli.main import build_app; from bearingdx.core.registry import METHODS;"
-        "build_app(); print(METHODS['coral'].summary, 'torch' in sys.modules)"
+        "build_app(['compare']); print(METHODS['coral'].summary, 'torch' in sys.modules)"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script], text=True)

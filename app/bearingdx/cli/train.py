@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bearingdx.cli import options
-from bearingdx.core.errors import BearingdxError, InvalidInput, TooLarge
+from bearingdx.core.errors import InvalidInput, TooLarge
 from bearingdx.core.registry import DEFAULT_METHOD, DEFAULT_NETWORK, METHODS
 from bearingdx.progress import progress_bar
 
@@ -119,23 +119,20 @@ def adapt(
     from bearingdx.core.bearing import parse_bearing
     from bearingdx.core.bundle import PART_CLASSES, class_named, read_description
     from bearingdx.core.recording import Recording
+    from bearingdx.diagnosis.findings import check_upload
     from bearingdx.readers import read_recording
-    from bearingdx.services.upload import check_upload
+    from bearingdx.readers.limits import errors_from
     from bearingdx.store import bearings
     from bearingdx.store.catalog import models
     from bearingdx.store.opening import open_store
 
     def read(path: Path) -> Recording:
-        try:
-            recording = read_recording(path, channel=channel, sample_rate_hz=sample_rate, rpm=rpm)
+        recording = read_recording(path, channel=channel, sample_rate_hz=sample_rate, rpm=rpm)
+        with errors_from(path.name):
             if start:
                 check_upload(recording, start.framing, start.calibration.band_hz)
             else:
                 check_upload(recording, framing_without_model(recording.sample_rate_hz, recording.rpm, None))
-        except BearingdxError as error:
-            if path.name not in str(error):
-                error.args = (f"{path.name}: {error}",)
-            raise
         return replace(recording, label=label)
 
     METHODS.check(method)

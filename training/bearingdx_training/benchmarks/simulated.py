@@ -12,12 +12,13 @@ from pathlib import Path
 import pandas as pd
 
 from bearingdx.core.adaptation import AdaptationRequest
-from bearingdx.core.bearing import Bearing, GivenOrders, Orders
+from bearingdx.core.bearing import Bearing
 from bearingdx.core.recording import Recording
 from bearingdx.diagnosis.classifier import Classifier
 from bearingdx.diagnosis.verdict import diagnose
 from bearingdx.readers.source import split
 from bearingdx_training.adapt import train_on_simulated_faults
+from bearingdx_training.benchmarks.evidence import EIGHT_BALLS
 from bearingdx_training.benchmarks.records import Record, records, run_to_failure
 from bearingdx_training.benchmarks.runner import Row, Run, Setting, Suite, markdown
 
@@ -25,7 +26,7 @@ _BEARINGS: dict[str, Bearing] = {
     "hit_sm": "6205",
     "cwru": "6205",
     "ims": "ZA-2115",
-    "adi": GivenOrders(orders=Orders(inner=4.95, outer=3.048, ball=3.984, cage=0.381)),
+    "adi": EIGHT_BALLS,
     "uestc": "UER204",
     "gearbox": "6205",
 }

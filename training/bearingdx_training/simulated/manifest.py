@@ -6,10 +6,11 @@ from pathlib import Path
 
 from bearingdx.core.adaptation import AdaptationRequest, OnProgress, Report, framing_without_model
 from bearingdx.core.bundle import PART_CLASSES, read_description
-from bearingdx.core.errors import BearingdxError, InvalidInput
+from bearingdx.core.errors import InvalidInput
 from bearingdx.core.job_folder import shortened, within_budget
 from bearingdx.core.recording import Recording
-from bearingdx.diagnosis.sensor import sensor_faults
+from bearingdx.diagnosis.findings import check_upload
+from bearingdx.readers.limits import errors_from
 from bearingdx.readers.manifest import ManifestRow
 from bearingdx.readers.source import split
 from bearingdx_training.adapt import train_on_simulated_faults
@@ -47,15 +48,9 @@ def train_from_manifest(
 def _split(row: ManifestRow, count: int, window: int | None) -> tuple[list[Recording], list[Recording]]:
     recording = replace(row.load(), label=_LABELS.get(row.part, row.label.casefold()))
     framing = framing_without_model(recording.sample_rate_hz, recording.rpm, window)
-    try:
-        if not recording.rpm:
-            raise InvalidInput(
-                "It has no rpm, which simulated faults need. Fill the column rpm.", field="rpm"
-            )
-        framing.count(recording)
-        if fault := sensor_faults(recording.signal[None], recording.known_rate_hz)[0]:
-            raise InvalidInput(fault, field="signal")
-    except BearingdxError as error:
-        raise InvalidInput(f"{row.path.name}: {error}", field=error.field) from error
+    with errors_from(row.path.name):
+        if recording.rpm is None:
+            raise InvalidInput("Simulated faults need its speed. Give it in the column rpm.", field="rpm")
+        check_upload(recording, framing)
     (recording,) = shortened([recording], count, framing)
     return split(recording, row.split, framing.points_needed(recording.known_rate_hz))
