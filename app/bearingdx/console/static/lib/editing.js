@@ -27,7 +27,8 @@ export function editDialog(url, seen, options) {
     const overtaken = Object.keys(changes).filter((name) => !same(now[name], seen[name]));
     // Only a change that has been shown may be replaced.
     seen = { ...seen, ...Object.fromEntries(overtaken.map((name) => [name, now[name]])) };
-    if (!overtaken.length) return patch(url, changes);
+    const replaced = Object.fromEntries(Object.keys(changes).map((name) => [name, now[name]]));
+    if (!overtaken.length) return patch(url, { ...changes, seen: replaced });
     const theirs = overtaken.map(
       (name) => `“${LABELS[name]}” to “${(name === "bearing" ? bearing(now[name]) : now[name]) ?? ""}”`,
     );
