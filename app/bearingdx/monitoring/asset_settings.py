@@ -50,9 +50,8 @@ def add(session: Session, *made: Asset) -> None:
 def change(session: Session, name: str, fields: Fields, seen: Fields | None = None) -> None:
     """Where the history was judged by a setting that changes, it is left stale."""
     asset = locked(session, name)
-    for field in _differences(asset, seen or {}):
-        raise Conflict(f"Someone has changed `{field}` meanwhile. Read the asset again.", field="seen")
-    changed = _differences(asset, fields)
+    asset.check_seen(seen or {})
+    changed = asset.differences(fields)
     for field in changed:
         setattr(asset, field, fields[field])
     _check(session, asset, changed)
@@ -86,10 +85,6 @@ def locked(session: Session, name: str) -> Asset:
     if assets.is_valid(name) and (asset := session.scalar(query)):
         return asset
     raise assets.not_found(name)
-
-
-def _differences(asset: Asset, fields: Fields) -> list[str]:
-    return [field for field, value in fields.items() if value != getattr(asset, field)]
 
 
 def _check(session: Session, asset: Asset, fields: Collection[str]) -> None:

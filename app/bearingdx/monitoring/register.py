@@ -18,7 +18,7 @@ from bearingdx.core.spreadsheet import from_text
 from bearingdx.core.validation import explain
 from bearingdx.monitoring import asset_settings
 from bearingdx.readers.limits import check_limit
-from bearingdx.readers.text.sheets import NO_VALUE, Row, read_sheet
+from bearingdx.readers.text.sheets import NO_VALUE, Row, read_sheet, refusal
 from bearingdx.readers.text.tables import GROUPED
 from bearingdx.schemas.assets import NewAsset
 from bearingdx.schemas.worklist import Imported
@@ -38,8 +38,6 @@ _ALIASES = {
     **{"condition": "conditions", "bearings": "bearing", "units": "unit"},
     **{"speed rpm": "rpm", "min rpm": "rpm_min", "max rpm": "rpm_max", "sample rate": "sample_rate_hz"},
 }
-_NO_ASSET = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt)?[\W_]*", re.IGNORECASE)
-_LISTED_LINES = 100
 _SETTINGS = sa.select(*(getattr(Asset, name) for name in COLUMNS), Asset.created_at).where(LIVE)
 
 
@@ -100,7 +98,7 @@ def apply(session: Session, register: Register, *, dry_run: bool = False) -> Imp
             except (InvalidInput, NotFound) as error:
                 faults[line] = _at(line, name, error)
         if faults:
-            raise _refusal(faults)
+            raise refusal(faults)
         asset_settings.add(session, *created)
         if dry_run:
             attempt.rollback()
@@ -122,10 +120,7 @@ def rows(session: Session) -> Iterator[list[object]]:
 
 def _new_asset(row: Row) -> NewAsset:
     given: dict[str, Any] = {column: from_text(cell) or None for column, cell in row.cells.items()}
-    if given["id"] is None:
-        raise InvalidInput("id is empty.")
-    if _NO_ASSET.fullmatch(given["id"]):
-        raise InvalidInput("This looks like a total or a ruler, not an asset. Remove the row.")
+    row.check_key("id")
     for column in given.keys() - {"id", "machine", "description", "channel"}:
         cell = given[column]
         if cell is None or cell.casefold() in NO_VALUE:
@@ -137,7 +132,7 @@ def _new_asset(row: Row) -> NewAsset:
         elif column == "conditions":
             given[column] = cell.replace(",", " ").replace(";", " ").split()
     if "channel" in given and not row.cells["channel"].startswith("'"):
-        given["channel"] = row.channel()
+        given["channel"] = row.name("channel")
     try:
         return NewAsset.model_validate(given)
     except ValidationError as error:
@@ -165,15 +160,6 @@ def _cell(value: object) -> object:
     bearing = to_jsonable_python(value)
     is_names = isinstance(bearing, list) and all(isinstance(each, str) for each in bearing)
     return ", ".join(bearing) if is_names else json.dumps(bearing, ensure_ascii=False)
-
-
-def _refusal(faults: dict[int, str]) -> InvalidInput:
-    lines = sorted(faults)[:_LISTED_LINES]
-    more = [f"And {len(faults) - len(lines):,} more."] * (len(faults) > len(lines))
-    summary = f"Nothing was changed. Correct {'this line' if len(faults) == 1 else 'these lines'}:"
-    return InvalidInput(
-        "\n".join([summary, *(faults[each] for each in lines), *more]), field="file", got=lines
-    )
 
 
 def _at(line: int, name: str, error: Exception) -> str:

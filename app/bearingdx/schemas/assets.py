@@ -54,10 +54,6 @@ class AssetSettings(Incoming):
     """Which channel to read from files that have several."""
     unit: _Line | None = None
 
-    def given(self) -> dict[str, Any]:
-        """The settings that were not left out."""
-        return {name: value for name, value in self if name in self.model_fields_set - {"id", "seen"}}
-
 
 class AssetChange(AssetSettings):
     seen: AssetSettings | None = None
