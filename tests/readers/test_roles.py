@@ -271,4 +271,5 @@ def test_levels_in_decibels_are_known_without_a_name(amplitudes, file_of):
     ids=["an offset", "a slow swing beside gravity", "a drift in mg", "a tone"],
 )
 def test_a_waveform_with_an_offset_is_not_taken_for_decibels(waveform):
+    assert len(read(saved(np.save, waveform[:2048])).signal) == 2048
     assert len(read(saved(np.save, waveform)).signal) == len(X)

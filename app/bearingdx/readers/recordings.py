@@ -92,12 +92,13 @@ def _check_is_waveform(signal: Signal, name: str, unit: str, stated: Stated) -> 
 def _are_decibels(values: Signal) -> bool:
     """Levels lie far from zero, further than gravity puts a waveform, and scatter by a few dB about a floor.
 
-    The floor of a machine's spectrum wanders: by over 11 dB in each of 205 public recordings. That of
-    white noise is flat, but its scatter is log-Rayleigh: 5.57 dB, with a skewness of -1.14.
+    The floor of a machine's spectrum wanders: by over 10 dB in the FFT of each of 205 public recordings.
+    That of white noise is flat, but its scatter is log-Rayleigh: 5.57 dB, with a skewness of -1.14.
     """
     if not 20 < abs(values.mean()) < 200 or timing.is_whole(values):  # A converter's counts have any offset.
         return False
-    bands = values[: len(values) // 32 * 32].reshape(32, -1)
+    count = min(max(len(values) // 256, 4), 32)  # In shorter bands, a shaft's tone would pass for the floor.
+    bands = values[: len(values) // count * count].reshape(count, -1)
     floor = np.median(bands, axis=1, keepdims=True)
     scatter = bands - floor - np.mean(bands - floor)
     spread = float(scatter.std())

@@ -36,9 +36,6 @@ class Row:
             return number
         raise InvalidInput(f"{column} is {cell[:40]!r}, {problem}.", field=column, got=cell[:40])
 
-    def channel(self) -> str | None:
-        return self.name("channel")
-
     def name(self, column: str) -> str | None:
         """A spreadsheet or pandas writes the name 6205 as 6205.0 where the column has empty cells."""
         return re.sub(r"^(\d+)[.,]0$", r"\1", self.cells.get(column, "")) or None
