@@ -5,7 +5,13 @@ from typing import Annotated
 
 import typer
 
+from bearingdx import datasets
+from bearingdx.core.errors import InvalidInput
 from bearingdx.progress import progress_bar
+from bearingdx.readers.manifest import read_manifest
+from bearingdx.readers.source import load_source
+from bearingdx.store.catalog import models
+from bearingdx.store.opening import open_store
 
 app = typer.Typer(
     no_args_is_help=True, help="Get public recordings, and give models their source recordings."
@@ -19,10 +25,6 @@ def fetch(
     mirror: Annotated[str | None, typer.Option(help="The URL of a copy with the same layout.")] = None,
 ) -> None:
     """Download a data set, check it and write its manifests. It becomes its shipped models' source."""
-    from bearingdx import datasets
-    from bearingdx.store.catalog import models
-    from bearingdx.store.opening import open_store
-
     with open_store() as store, store.read() as session:
         folder = to or store.settings.home / "datasets"
         shipped = {each.name: each.bundle.description for each in models.list_all(session) if each.shipped}
@@ -41,12 +43,6 @@ def attach(
     manifest: Annotated[Path, typer.Argument(help="The manifest that it was trained on.")],
 ) -> None:
     """Give a model its source recordings, from files that you already have."""
-    from bearingdx.core.errors import InvalidInput
-    from bearingdx.readers.manifest import read_manifest
-    from bearingdx.readers.source import load_source
-    from bearingdx.store.catalog import models
-    from bearingdx.store.opening import open_store
-
     with open_store() as store:
         with store.read() as session:
             known = models.get(session, model).bundle.description

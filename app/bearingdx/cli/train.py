@@ -3,15 +3,29 @@
 import shutil
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bearingdx.cli import options
+from bearingdx.cli.reports import print_report
+from bearingdx.core import job_folder
+from bearingdx.core.adaptation import AdaptationRequest, framing_without_model
+from bearingdx.core.bearing import parse_bearing
+from bearingdx.core.bundle import PART_CLASSES, Description, class_named, read_description
 from bearingdx.core.errors import InvalidInput, TooLarge
+from bearingdx.core.recording import Recording
 from bearingdx.core.registry import DEFAULT_METHOD, DEFAULT_NETWORK, METHODS
+from bearingdx.diagnosis.findings import check_upload
 from bearingdx.progress import progress_bar
+from bearingdx.readers import read_recording
+from bearingdx.readers.limits import errors_from
+from bearingdx.readers.manifest import read_manifest
+from bearingdx.store import bearings
+from bearingdx.store.catalog import models
+from bearingdx.store.opening import open_store
 
 
 def train(
@@ -37,15 +51,6 @@ def train(
 
     With --bearing, healthy recordings alone will do: its faults are simulated over them.
     """
-    from bearingdx.cli.reports import print_report
-    from bearingdx.core.adaptation import AdaptationRequest
-    from bearingdx.core.bearing import parse_bearing
-    from bearingdx.core.bundle import read_description
-    from bearingdx.readers.manifest import read_manifest
-    from bearingdx.store import bearings
-    from bearingdx.store.catalog import models
-    from bearingdx.store.opening import open_store
-
     if bearing and (network != DEFAULT_NETWORK or steps):
         raise InvalidInput(
             "Simulated faults have their own network and schedule. Leave out --network and --steps."
@@ -113,28 +118,6 @@ def adapt(
 
     With --bearing and no model of this machine, it trains on faults simulated over the healthy files.
     """
-    from bearingdx.cli.reports import print_report
-    from bearingdx.core import job_folder
-    from bearingdx.core.adaptation import AdaptationRequest, framing_without_model
-    from bearingdx.core.bearing import parse_bearing
-    from bearingdx.core.bundle import PART_CLASSES, class_named, read_description
-    from bearingdx.core.recording import Recording
-    from bearingdx.diagnosis.findings import check_upload
-    from bearingdx.readers import read_recording
-    from bearingdx.readers.limits import errors_from
-    from bearingdx.store import bearings
-    from bearingdx.store.catalog import models
-    from bearingdx.store.opening import open_store
-
-    def read(path: Path) -> Recording:
-        recording = read_recording(path, channel=channel, sample_rate_hz=sample_rate, rpm=rpm)
-        with errors_from(path.name):
-            if start:
-                check_upload(recording, start.framing, start.calibration.band_hz)
-            else:
-                check_upload(recording, framing_without_model(recording.sample_rate_hz, recording.rpm, None))
-        return replace(recording, label=label)
-
     METHODS.check(method)
     has_model = not (bearing and Path(model).is_file())
     files = [*(() if has_model else [Path(model)]), *(files or ())]
@@ -152,9 +135,9 @@ def adapt(
             job_folder.write_recordings(folder.source, job_folder.within_budget(source, count, framing))
         classes = (*(start.classes if start else ()), *(PART_CLASSES if bearing else ()))
         label = label and class_named(classes, label).label
-        job_folder.write_recordings(
-            folder.uploads, job_folder.shortened(map(read, files), len(files), framing)
-        )
+        read = partial(read_recording, channel=channel, sample_rate_hz=sample_rate, rpm=rpm)
+        uploads = (_checked(replace(read(path), label=label), path, start) for path in files)
+        job_folder.write_recordings(folder.uploads, job_folder.shortened(uploads, len(files), framing))
         request = AdaptationRequest(method=method, rpm=rpm, seed=seed, device=device, bearing=resolved)
         folder.request.write_text(request.model_dump_json(), "utf-8")
         with progress_bar("starting") as on_progress:
@@ -170,3 +153,12 @@ def adapt(
     print_report(report)
     advice = f"Keep using {model} instead." if has_model else "Do not rely on it."
     print(f"Stored as the model {name}." + ("" if report.gate.passed else f" {advice}"))
+
+
+def _checked(upload: Recording, path: Path, model: Description | None) -> Recording:
+    with errors_from(path.name):
+        if model:
+            check_upload(upload, model.framing, model.calibration.band_hz)
+        else:
+            check_upload(upload, framing_without_model(upload.sample_rate_hz, upload.rpm, None))
+    return upload
