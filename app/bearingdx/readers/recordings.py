@@ -102,7 +102,7 @@ def _are_decibels(values: Signal) -> bool:
     floor = np.median(bands, axis=1, keepdims=True)
     scatter = bands - floor - np.mean(bands - floor)
     spread = float(scatter.std())
-    wanders = spread > 0.5 and np.ptp(floor) > max(10, 1.5 * spread)
+    wanders = 0.5 < spread < 12 and np.ptp(floor) > max(10, 2 * spread)
     return bool(wanders or (5 < spread < 7 and np.mean(scatter**3) < -0.7 * spread**3))
 
 
