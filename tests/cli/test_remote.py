@@ -92,6 +92,20 @@ def test_a_proxys_sign_in_page_is_named():
         client.models()
 
 
+def test_the_client_manages_keys_and_moves_a_model(remote, tmp_path):
+    with Client() as client:
+        with Client(key=client.create_key("gateway").key) as gateway:
+            assert gateway.whoami().scope == "use"
+        client.revoke_key("gateway")
+        assert [each.name for each in client.keys() if each.revoked_at] == ["gateway"]
+        client.export_model("cwru", tmp_path / "model.zip")
+        assert client.import_model(tmp_path / "model.zip", "copy.1").name == "copy.1"
+        client.delete_model("copy.1")
+        with pytest.raises(BearingdxError):
+            client.delete_asset("..")
+        assert "copy.1" not in [each.name for each in client.models()]
+
+
 def test_a_failed_download_leaves_no_file(remote, tmp_path):
     with Client() as client, pytest.raises(NotFound):
         client.export_history("nowhere", tmp_path / "history.csv")

@@ -17,6 +17,7 @@ from bearingdx.readers import names
 from bearingdx.readers.columns import Column, Stated, Table, Wanted
 from bearingdx.readers.limits import MAX_CHANNELS, MAX_VARIABLES, check_limit
 from bearingdx.readers.rates import DAY_S, Step
+from bearingdx.readers.text.stamps import seconds_of_day
 from bearingdx.readers.text.tables import MAX_HEADER_LINES, blocks, line_ends, open_text
 from bearingdx.readers.timing import follows_on
 
@@ -44,10 +45,6 @@ class _Segment:
     def rounding_s(self, column: int = 1) -> float:
         """Old writers give Delta_X to six decimals: 0.000020 stands for 51.2 kHz as well as for 50."""
         return 5e-7 if re.fullmatch(r"\d+[.,]\d{6}", self.cell("Delta_X", column)) else 0.0
-
-    def time_of_day_s(self) -> float:
-        parts = (self.cell("Time") or "nan").replace(",", ".").split(":")
-        return float(np.polyval(list(map(float, parts)), 60))
 
 
 def read(file: BinaryIO) -> Table:
@@ -113,7 +110,7 @@ def _continues(before: _Segment, after: _Segment) -> bool:
     if not (step_s and is_alike):
         return False
     by_x = after.number_at("X0") - before.number_at("X0")
-    by_clock = (after.time_of_day_s() - before.time_of_day_s()) % DAY_S
+    [by_clock] = np.diff(seconds_of_day([each.cell("Time").encode() for each in (before, after)])) % DAY_S
     return any(follows_on(each, before.rows, step_s, before.rounding_s()) for each in (by_x, by_clock))
 
 
