@@ -97,7 +97,8 @@ def test_the_client_manages_keys_and_moves_a_model(remote, tmp_path):
         with Client(key=client.create_key("gateway").key) as gateway:
             assert gateway.whoami().scope == "use"
         client.revoke_key("gateway")
-        assert [each.name for each in client.keys() if each.revoked_at] == ["gateway"]
+        keys = client.keys()
+        assert [each.name for each in keys if each.revoked_at] == ["gateway"]
         client.export_model("cwru", tmp_path / "model.zip")
         assert client.import_model(tmp_path / "model.zip", "copy.1").name == "copy.1"
         client.delete_model("copy.1")
