@@ -230,6 +230,14 @@ def test_a_range_of_speeds_is_searched_and_a_measured_speed_wins(server, client)
     assert (measured.part, measured.rpm) == ("outer", 1800)
 
 
+def test_a_change_that_has_been_overtaken_is_refused(server, client):
+    client.create_asset("a", rpm=1000, bearing={"orders": {"inner": 5.4}})
+    seen = {name: server.http.get("/assets/a").json()[name] for name in ("rpm", "bearing", "conditions")}
+    changes = [server.http.patch("/assets/a", json={"rpm": rpm, "seen": seen}) for rpm in (1100, 1200)]
+    assert [each.status_code for each in changes] == [200, 409]
+    assert (changes[1].json()["field"], client.asset("a").rpm) == ("seen", 1100)
+
+
 def test_a_change_by_another_process_holds_for_the_next_measurement(server, client):
     client.create_asset("a", model="toy", sample_rate_hz=12_000)
     client.diagnose(running(0).signal, asset="a")

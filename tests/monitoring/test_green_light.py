@@ -14,6 +14,12 @@ def learn(asset, count=9, **changes):
     return [asset.send(running(seed), **changes) for seed in range(count)]
 
 
+def wait(monkeypatch, days):
+    later = datetime.now(UTC) + timedelta(days)
+    for module in ("monitoring.upkeep", "monitoring.timeline", "store.history.assets"):
+        monkeypatch.setattr(f"bearingdx.{module}.now", lambda: later)
+
+
 def swaying(seed, mm_s, rpm, order=1):
     """A sound bearing on a machine that moves at a multiple of its shaft's speed."""
     recording, hz = running(seed, rpm=rpm, gain=0.02, seconds=1.5), order * rpm / 60
@@ -227,9 +233,7 @@ def test_silence_opens_an_alert_that_the_next_measurement_closes(follow, monkeyp
         old.send(running(number))
     assert (live.shown.overdue, old.shown.overdue) == (False, True)
 
-    later = datetime.now(UTC) + timedelta(days=90)
-    for module in ("monitoring.upkeep", "monitoring.timeline", "store.history.assets"):
-        monkeypatch.setattr(f"bearingdx.{module}.now", lambda: later)
+    wait(monkeypatch, days=90)
     live.service.upkeep.sweep()
     shown = live.shown
     assert (shown.status, shown.overdue, shown.alert.kind, old.alerts) == ("uncertain", True, "silence", [])
@@ -240,6 +244,41 @@ def test_silence_opens_an_alert_that_the_next_measurement_closes(follow, monkeyp
     live.close()
     live.service.upkeep.sweep()
     assert [each.state for each in live.alerts] == ["closed", "closed"]
+
+
+def test_an_asset_whose_interval_is_not_known_yet_falls_silent_after_a_quarter(follow, monkeypatch):
+    asset = follow("6205")
+    assert asset.send(running(0, rpm=1800), at=datetime.now(UTC)).status == "healthy"
+    for days, status in ((89, "healthy"), (91, "uncertain")):
+        wait(monkeypatch, days)
+        asset.service.upkeep.sweep()
+        assert (asset.shown.status, len(asset.alerts)) == (status, days > 90)
+
+
+@pytest.mark.parametrize(("is_measured", "status"), [(True, "uncertain"), (False, "healthy")])
+def test_new_tones_pass_for_a_change_of_speed_only_if_the_speed_is_not_measured(follow, is_measured, status):
+    def humming(seed, hz, gain):
+        rng, time = np.random.default_rng(seed), np.arange(12_000) / 12_000
+        return Recording(np.float32(gain * (np.sin(2 * np.pi * hz * time) + rng.normal(size=12_000))), 12_000)
+
+    asset, rpm = follow(model=None, rpm=1480), 1480 if is_measured else None
+    for seed in range(19):
+        answer = asset.send(humming(seed, 24.7, 1) if seed < 9 else humming(seed, 33, 2.3), rpm=rpm)
+    assert (answer.status, len(asset.alerts)) == (status, is_measured)
+
+
+def test_a_variable_speed_machine_that_is_found_sound_is_accepted_at_that_speed_only(follow):
+    def turning(seed, rpm, gain):
+        rng, turns = np.random.default_rng(seed), np.arange(24_000) / 12_000 * rpm / 60
+        tones = sum(np.sin(2 * np.pi * order * turns) / order for order in (1, 2, 3, 4))
+        return Recording(np.float32(gain * (tones + rng.normal(size=24_000))), 12_000)
+
+    asset = follow(model=None, rpm_min=1000, rpm_max=1900)
+    for seed in range(12):
+        asset.send(turning(seed, 1700, 1 if seed < 9 else 2.5))
+    asset.close(found="normal")
+    slower = [asset.send(turning(seed, 1300, 8)) for seed in range(12, 22)]
+    assert {each.status for each in slower} == {"fault"}
 
 
 def test_another_unit_keeps_the_baseline_and_the_trend_has_one_unit(follow):

@@ -12,7 +12,6 @@ from bearingdx.schemas import monitoring as answers
 from bearingdx.schemas.monitoring import SEVERITIES, AlertKind
 from bearingdx.store import audit
 from bearingdx.store.history import alerts
-from bearingdx.store.history.measurements import Row
 from bearingdx.store.tables.base import now
 from bearingdx.store.tables.history import Alert, Asset
 
@@ -20,12 +19,13 @@ Event = Literal["alert.opened", "alert.updated", "alert.acknowledged", "alert.cl
 Notify = Callable[[Session, Event, answers.Alert], None]
 Episodes = Mapping[AlertKind, Episode]
 Changes = list[tuple[Event, Alert]]
+Sources = dict[tuple[str | None, str | None], str]
 
 LONG_PAST = timedelta(days=7)
 """What only older measurements do to an alert is not announced: a history is being loaded."""
 
 _ON_MACHINES = (
-    sa.select(Alert.id, Alert.part, Asset.machine)
+    sa.select(Alert.id, Asset.machine, Alert.part)
     .join(Asset, Asset.id == Alert.asset)
     .where(Alert.closed_at.is_(None), Alert.kind == "damage")
     .order_by(Asset.rank, Asset.id)
@@ -39,26 +39,24 @@ def announce(session: Session, notify: Notify, event: Event, alert: Alert) -> No
 
 def shown(session: Session, rows: Sequence[Alert]) -> list[answers.Alert]:
     """Echoes are worked out on reading, so that a measurement locks no other asset than its own."""
-    sources: dict[tuple[str, str | None], Row] = {}
-    echoes: dict[str, dict[str, str]] = {}
+    sources: Sources = {}
+    echoes = {}
     if damaged := [each.asset for each in rows if each.kind == "damage" and each.closed_at is None]:
         machines = sa.select(Asset.machine).where(Asset.id.in_(damaged)).correlate(None)
-        for row in session.execute(_ON_MACHINES.where(Asset.machine.in_(machines))):
-            if source := source_of(row, sources):
-                echoes[row.id] = {"echo_of": source.id}
+        for alert, machine, part in session.execute(_ON_MACHINES.where(Asset.machine.in_(machines))).all():
+            echoes[alert] = {"echo_of": source_of(alert, machine, part, sources)}
     return [answers.Alert.model_validate(each).model_copy(update=echoes.get(each.id)) for each in rows]
 
 
-def source_of(damage: Row, sources: dict[tuple[str, str | None], Row]) -> Row | None:
-    """Call it worst first, for damage with a `machine` and a `part`. What is no echo joins `sources`.
+def source_of(name: str, machine: str | None, part: str | None, sources: Sources) -> str | None:
+    """The name of the damage that this echoes. Call it worst first: what is no echo joins `sources`.
 
     Damage echoes the worst on its machine that names the same part, or any where it names none itself.
     """
-    if source := sources.get(key := (damage.machine, damage.part)):
-        return source
-    sources[key] = damage
-    sources.setdefault((damage.machine, None), damage)
-    return None
+    if (source := sources.get((machine, part))) is None and machine:
+        sources[machine, part] = name
+        sources.setdefault((machine, None), name)
+    return source
 
 
 def gist(episodes: Episodes) -> set[tuple[object, ...]]:

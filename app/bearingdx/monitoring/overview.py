@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -15,10 +16,12 @@ from bearingdx.schemas import monitoring as answers
 from bearingdx.schemas.monitoring import WORST_FIRST
 from bearingdx.store.catalog import conditions
 from bearingdx.store.history import alerts, assets
-from bearingdx.store.history.measurements import Row
+from bearingdx.store.history.measurements import Query, Row, as_dicts
 from bearingdx.store.tables.history import Asset, AssetState
 
 _WORST_FIRST = sa.select(Asset.id).where(assets.LIVE).order_by(Asset.rank, Asset.id)
+_MACHINES = sa.select(Asset.machine).where(Asset.machine.is_not(None)).group_by(Asset.machine)
+MACHINES = _MACHINES.order_by(sa.func.min(Asset.rank), Asset.machine)
 _SHOWN = _WORST_FIRST.with_only_columns(
     *(column for column in Asset.__table__.c if column.name in answers.Asset.model_fields),
     Asset.measurement_count.label("measurements"),
@@ -35,11 +38,9 @@ def counts(session: Session) -> dict[str, int]:
     return counted
 
 
-def find_assets(
-    session: Session, search: str, show: str | None, machine: str | None, condition: str | None
-) -> list[str]:
+def assets_of(session: Session, show: str | None, machine: str | None, condition: str | None) -> Query:
     """`show` is `overdue`, or one of the keys of `counts`."""
-    query = _WORST_FIRST.add_columns(Asset.description, Asset.machine) if search else _WORST_FIRST
+    query = _WORST_FIRST.add_columns(Asset.description, Asset.machine)
     if show:
         by_status = ~Asset.alerted & (Asset.status == (None if show == "new" else show))
         query = query.where({"alert": Asset.alerted, "overdue": assets.is_overdue()}.get(show, by_status))
@@ -47,19 +48,17 @@ def find_assets(
         query = query.where(assets.is_on(machine))
     if condition:
         query = query.where(Asset.id.in_(conditions.assets_by_condition(session).get(condition, [])))
-    return _matching(session.connection().execute(query).all(), search)
+    return query
 
 
-def find_machines(session: Session, search: str) -> list[str]:
-    query = sa.select(Asset.machine).where(Asset.machine.is_not(None)).group_by(Asset.machine)
-    rows = session.connection().execute(query.order_by(sa.func.min(Asset.rank), Asset.machine))
-    return _matching(rows.all(), search)
-
-
-def _matching(rows: Sequence[Row], search: str) -> list[str]:
-    """The ids of the rows with the text, in any letter case. SQLite knows no cases beyond ASCII."""
-    wanted = search.strip().casefold()
-    return [row[0] for row in rows if not wanted or wanted in " ".join(filter(None, row)).casefold()]
+def find(session: Session, query: Query, search: str, limit: int, offset: int) -> tuple[Sequence[str], int]:
+    """A page of the ids whose rows have the text, in any letter case, and how many there are in all."""
+    if wanted := search.strip().casefold():  # Not in SQL, since SQLite knows no cases beyond ASCII.
+        rows = session.connection().execute(query).all()
+        found = [row[0] for row in rows if wanted in " ".join(filter(None, row)).casefold()]
+        return found[offset : offset + limit], len(found)
+    total = session.execute(sa.select(sa.func.count()).select_from(query.order_by(None).subquery()))
+    return session.scalars(query.limit(limit).offset(offset)).all(), total.scalar_one()
 
 
 def shown_assets(session: Session, names: Sequence[str], history_days: int) -> list[answers.Asset]:
@@ -67,19 +66,19 @@ def shown_assets(session: Session, names: Sequence[str], history_days: int) -> l
     for alert in episodes.shown(session, alerts.unclosed(session, names)):
         unclosed[alert.asset].append(alert)
     query = _SHOWN.add_columns(assets.is_overdue().label("overdue")).where(Asset.id.in_(names))
-    return [_asset(row, unclosed[row.id], history_days) for row in session.connection().execute(query).all()]
+    return [_asset(row, unclosed[row["id"]], history_days) for row in as_dicts(session, query)]
 
 
-def _asset(row: Row, unclosed: list[answers.Alert], history_days: int) -> answers.Asset:
-    state = STATE.validate_json(row.state_json)
+def _asset(row: dict[str, Any], unclosed: list[answers.Alert], history_days: int) -> answers.Asset:
+    state = STATE.validate_json(row["state_json"])
     baselines = [
         vars(each) | {"measurements": each.count, "measurements_needed": each.needed, "rms": ratio(usual_db)}
         for each in sorted(state.baselines, key=lambda each: each.rpm or 0)
         if (usual_db := each.usual_db.get(RMS)) is not None
     ]
     derived = {
-        "overdue": bool(row.overdue),
-        "zone_limits_mm_s": ZONE_LIMITS_MM_S[row.machine_class],
+        "overdue": bool(row["overdue"]),
+        "zone_limits_mm_s": ZONE_LIMITS_MM_S[row["machine_class"]],
         "latest": state.latest,
         "alert": unclosed[0] if unclosed else None,
         "alerts": unclosed,
@@ -87,15 +86,14 @@ def _asset(row: Row, unclosed: list[answers.Alert], history_days: int) -> answer
         "baselines": baselines,
         "history_days": history_days,
     }
-    return answers.Asset.model_validate(dict(zip(row._fields, row, strict=True), **derived))
+    return answers.Asset.model_validate(row | derived)
 
 
 def shown_machines(session: Session, names: Sequence[str]) -> list[answers.Machine]:
     columns = Asset.machine, Asset.status, Asset.severity, Asset.part, Asset.alerted, assets.is_overdue()
     members = defaultdict(list)
-    for row in session.connection().execute(
-        _WORST_FIRST.add_columns(*columns).where(Asset.machine.in_(names))
-    ):
+    query = _WORST_FIRST.add_columns(*columns).where(Asset.machine.in_(names))
+    for row in session.connection().execute(query):
         members[row.machine].append(row)
     return [_machine(members[name]) for name in names]
 

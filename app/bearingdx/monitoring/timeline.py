@@ -59,14 +59,9 @@ class Timeline:
         is_late = when <= self.state.measured_at
         state = STATE.validate_json(self._row.state_json) if is_late else self.state
         judged = self._judge(state, reading, first_at, signal, pools=not is_late)
-        key = {"asset_id": self.asset, "measured_at": when}
-        new = {
-            "received_at": reading.received_at,
-            "digest": digest,
-            "signal": packed,
-            "size_bytes": len(packed),
-        }
-        measurements.add(self.session, key | new | _columns(state, reading, judged))
+        columns = _columns(state, reading, judged)
+        columns.update(asset_id=self.asset, measured_at=when, received_at=reading.received_at, digest=digest)
+        measurements.ADD.write(self.session, columns | {"signal": packed, "size_bytes": len(packed)})
         self.count, self.kept_bytes = self.count + 1, self.kept_bytes + len(packed)
         if is_late:
             self.mark_stale(when)
@@ -155,9 +150,8 @@ class Timeline:
 
     def save(self) -> None:
         session, state, row, acknowledged = self.session, self.state, self._row, self._row.acknowledged
-        is_usual = (
-            not self.changes and self.silence == row.silence and (self.stale_from or not row.stale_from)
-        )
+        was_replayed = row.stale_from and not self.stale_from
+        is_usual = not (self.changes or was_replayed) and self.silence == row.silence
         if is_usual and episodes.gist(state.episodes) == episodes.gist(self._saved_episodes):
             for kind, each in state.episodes.items():
                 if each != self._saved_episodes[kind]:
@@ -166,10 +160,10 @@ class Timeline:
             acknowledged = episodes.reconcile(session, self.asset, state.episodes, self.silence, self.changes)
         columns = state.summary(row.machine, self.silence, acknowledged=acknowledged)
         columns.update(measurement_count=self.count, kept_bytes=self.kept_bytes, stale_from=self.stale_from)
-        texts = {"state_json": STATE.dump_json(state).decode()}
-        if "marks" in vars(self):  # The usual measurement has not read them.
-            texts["marks_json"] = MARKS.dump_json(self.marks).decode()
-        assets.save(session, self.asset, columns, **texts)
+        # The usual measurement has not read the marks.
+        marks = MARKS.dump_json(self.marks).decode() if "marks" in vars(self) else None
+        columns.update(asset=self.asset, state=STATE.dump_json(state).decode(), marks=marks)
+        assets.SAVE.write(session, columns)
         for event, alert in self.changes:  # Only now, as an alert's echo goes by its asset's rank.
             episodes.announce(session, self._notify, event, alert)
 

@@ -5,8 +5,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from bearingdx.monitoring.episodes import source_of
-from bearingdx.store.history.measurements import Row
+from bearingdx.monitoring.episodes import Sources, source_of
+from bearingdx.store.history.measurements import as_dicts
 from bearingdx.store.tables.history import Alert, Asset
 
 COLUMNS = (
@@ -46,13 +46,8 @@ _UNCONFIRMED = sa.select(
     *_OF_THE_ASSET,
     sa.case((_IS_SENSOR, "sensor"), else_="damage").label("kind"),
     sa.case((~_IS_SENSOR, sa.func.coalesce(Asset.severity, "watch"))).label("severity"),
-    *(
-        Asset.part,
-        Asset.since,
-        Asset.reason.label("finding"),
-        sa.null().label("alert"),
-        sa.null().label("state"),
-    ),
+    *(Asset.part, Asset.since, Asset.reason.label("finding")),
+    *(sa.null().label("alert"), sa.null().label("state")),
 ).where(
     ~Asset.deleted,
     ~Asset.alerted,
@@ -62,39 +57,29 @@ _UNCONFIRMED = sa.select(
 )
 
 
-def listed(session: Session) -> list[tuple[Row, list[str]]]:
-    """Each with the assets that echo it. They are no tasks yet, since a page shows few of them."""
-    found = [row for query in (_ALERTED, _UNCONFIRMED) for row in session.connection().execute(query).all()]
-    found.sort(key=lambda row: (_URGENCY[row.severity or row.kind], row.rank, row.asset))
-    echoes: dict[Row, list[str]] = {}
-    of_alerts: dict[tuple[str, str | None], Row] = {}
-    of_all: dict[tuple[str, str | None], Row] = {}
-    for row in found:
-        is_shared = row.machine and row.kind == "damage"
-        if is_shared and (source := source_of(row, of_alerts if row.alert else of_all)):
-            echoes[source].append(row.asset)
+def tasks(session: Session) -> list[dict[str, Any]]:
+    """The fields of each `Task`. They are no models yet, since a page shows few of them."""
+    found = as_dicts(session, _ALERTED) + as_dicts(session, _UNCONFIRMED)
+    found.sort(key=lambda task: (_URGENCY[task["severity"] or task["kind"]], task["rank"], task["asset"]))
+    listed: dict[tuple[str, str], dict[str, Any]] = {}
+    of_alerts: Sources = {}
+    of_all: Sources = {}
+    for task in found:
+        where = task["asset"], task["machine"], task["part"]
+        if task["kind"] != "damage":
+            task.update(action=_FOR_A_SENSOR[task["kind"]], part=None, trend=None, growth_db_per_day=None)
+        elif source := source_of(*where, of_alerts if task["alert"] else of_all):
+            listed[source, "damage"]["echoes"].append(task["asset"])
             continue
-        echoes[row] = []
-        if is_shared:  # What has opened no alert may echo one, but never hides one.
-            source_of(row, of_all)
-    return list(echoes.items())
+        else:
+            source_of(*where, of_all)  # What has opened no alert may echo one, but never hides one.
+            action = (_FOR_A_BEARING if task["part"] else _FOR_A_MACHINE)[task["severity"]]
+            task["action"] = action if task["alert"] else f"Measure again now. If that confirms it: {action}"
+        listed[task["asset"], task["kind"]], task["echoes"] = task, []
+    return list(listed.values())
 
 
-def task(row: Row, echoes: list[str]) -> dict[str, Any]:
-    """The fields of a `Task`."""
-    fields = dict(zip(row._fields, row, strict=True), echoes=echoes)
-    if row.kind != "damage":
-        return (
-            fields
-            | dict.fromkeys(("part", "trend", "growth_db_per_day"))
-            | {"action": _FOR_A_SENSOR[row.kind]}
-        )
-    action = (_FOR_A_BEARING if row.part else _FOR_A_MACHINE)[row.severity]
-    return fields | {"action": action if row.alert else f"Measure again now. If that confirms it: {action}"}
-
-
-def cells(row: Row, echoes: list[str]) -> list[object]:
+def cells(task: dict[str, Any]) -> list[object]:
     """In the order of `COLUMNS`."""
-    also = f" Also seen at {', '.join(echoes)}." if echoes else ""
-    fields = task(row, echoes) | {"finding": f"{row.finding or ''}{also}"}
-    return [fields[name] for name in COLUMNS]
+    also = f" Also seen at {', '.join(task['echoes'])}." if task["echoes"] else ""
+    return [f"{task[name] or ''}{also}" if name == "finding" else task[name] for name in COLUMNS]

@@ -64,10 +64,10 @@ def list_assets(
 ) -> AssetPage:
     """Worst first: by severity, then open alerts before acknowledged ones, a source before its echoes."""
     with service.upkeep.caught_up() as session:
-        names = overview.find_assets(session, search, show, machine, condition)
-        page, history_days = names[paging.offset :][: paging.limit], service.store.settings.history_days
-        items = overview.shown_assets(session, page, history_days)
-        return AssetPage(items=items, total=len(names), counts=overview.counts(session))
+        query = overview.assets_of(session, show, machine, condition)
+        names, total = overview.find(session, query, search, paging.limit, paging.offset)
+        items = overview.shown_assets(session, names, service.store.settings.history_days)
+        return AssetPage(items=items, total=total, counts=overview.counts(session))
 
 
 @router.get("/{asset}")

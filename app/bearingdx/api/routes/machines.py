@@ -37,9 +37,8 @@ def list_machines(
 ) -> Page[Machine]:
     """Worst first. A machine exists as long as an asset names it."""
     with service.upkeep.caught_up() as session:
-        names = overview.find_machines(session, search)
-        items = overview.shown_machines(session, names[paging.offset :][: paging.limit])
-        return Page(items=items, total=len(names))
+        names, total = overview.find(session, overview.MACHINES, search, paging.limit, paging.offset)
+        return Page(items=overview.shown_machines(session, names), total=total)
 
 
 @router.get("/{machine}")

@@ -26,16 +26,16 @@ class _Options(Incoming):
 def get_worklist(service: TheService, paging: Paging) -> WorkList:
     """One row for each thing to do, most urgent first. Echoes are folded into their source."""
     with service.upkeep.caught_up() as session:
-        listed = worklist.listed(session)
-    items = [Task(**worklist.task(*each)) for each in listed[paging.offset :][: paging.limit]]
-    return WorkList(items=items, total=len(listed), made_at=now())
+        tasks = worklist.tasks(session)
+    items = [Task.model_validate(each) for each in tasks[paging.offset :][: paging.limit]]
+    return WorkList(items=items, total=len(tasks), made_at=now())
 
 
 @router.get("/worklist.csv", **spreadsheets.CSV)
 def export_worklist(service: TheService, zone: spreadsheets.Zone) -> Response:
     """The whole work list."""
     with service.upkeep.caught_up() as session:
-        rows = [worklist.cells(*each) for each in worklist.listed(session)]
+        rows = map(worklist.cells, worklist.tasks(session))
     return spreadsheets.answer("worklist.csv", worklist.COLUMNS, rows, zone)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from bearingdx.core.bearing import Bearing
 from bearingdx.core.errors import InvalidInput, NotFound
 from bearingdx.core.recording import speed_range
-from bearingdx.store.history.measurements import Row
+from bearingdx.store.history.measurements import Row, Together
 from bearingdx.store.tables.base import now
 from bearingdx.store.tables.history import Asset, AssetState
 
@@ -54,8 +54,14 @@ _READ = _SETTINGS.add_columns(
     *(Asset.measurement_count, Asset.kept_bytes, Asset.stale_from, AssetState.state_json),
 ).where(Asset.id == sa.bindparam("asset"), AssetState.asset_id == Asset.id)
 _LOCK = _READ.with_for_update()
-_SUMMARISE = sa.update(Asset).where(Asset.id == sa.bindparam("asset"))
-_SAVE_STATE = sa.update(AssetState).where(AssetState.asset_id == sa.bindparam("asset"))
+SAVE = Together(
+    sa.update(Asset).where(Asset.id == sa.bindparam("asset")),
+    sa.update(AssetState)
+    .where(AssetState.asset_id == sa.bindparam("asset"))
+    .values(state_json=sa.bindparam("state"))
+    .values(marks_json=sa.func.coalesce(sa.bindparam("marks", type_=sa.String), AssetState.marks_json)),
+)
+"""Takes `asset`, any columns of its row, and the JSON of its `state` and, unless None, of its `marks`."""
 _STALE = sa.select(Asset.id, Asset.measurement_count).where(Asset.stale_from.is_not(None))
 
 
@@ -100,14 +106,6 @@ def is_on(machine: str) -> sa.ColumnElement[bool]:
 def settings_on(session: Session, machine: str) -> list[Settings]:
     """In order of id, in which they are locked."""
     return sorted(map(settings_in, session.execute(_SETTINGS.where(is_on(machine)))))
-
-
-def save(session: Session, name: str, columns: Mapping[str, object], **state: str) -> None:
-    """Set columns of the asset's row, and of its state's."""
-    connection = session.connection()
-    connection.execute(_SUMMARISE, {"asset": name, **columns})
-    if state:
-        connection.execute(_SAVE_STATE, {"asset": name, **state})
 
 
 def stale(session: Session, name: str | None = None) -> dict[str, int]:

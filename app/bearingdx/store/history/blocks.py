@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from bearingdx.store.history.measurements import Row, Span
+from bearingdx.store.history.measurements import Query, Row, Span
 from bearingdx.store.tables.history import Checkpoint, Measurement, TrendBlock
 
 BLOCK = 64
@@ -88,5 +88,5 @@ def _blocks_and_edges(session: Session, span: Span) -> sa.Subquery:
     ).subquery()
 
 
-def _worst(rows: sa.Subquery) -> sa.Select[*tuple[Any, ...]]:
+def _worst(rows: sa.Subquery) -> Query:
     return sa.select(*(_WORST.get(name, sa.func.max)(rows.c[name]) for name in TREND))

@@ -13,6 +13,7 @@ from bearingdx.schemas import monitoring as answers
 from bearingdx.store.tables.base import unpack
 from bearingdx.store.tables.history import Answer, Asset, KeptRecording, Measurement, Timed
 
+Query = sa.Select[*tuple[Any, ...]]
 Row = sa.Row[*tuple[Any, ...]]
 
 _DELETED_AT_ONCE, _READ_AT_ONCE = 5000, 256
@@ -31,6 +32,29 @@ class Span(NamedTuple):
             table.measured_at >= self.since if self.since else sa.true(),
             table.measured_at <= self.until if self.until else sa.true(),
         )
+
+
+class Together:
+    """Writes that share their parameters. Postgres takes them as one statement, which saves round trips."""
+
+    def __init__(self, first: sa.Insert | sa.Update, *others: sa.Insert | sa.Update) -> None:
+        self._apart, self._as_one = [first, *others], [first.add_cte(*(each.cte() for each in others))]
+
+    def write(self, session: Session, parameters: Mapping[str, object]) -> None:
+        connection = session.connection()
+        for statement in self._as_one if connection.dialect.name == "postgresql" else self._apart:
+            connection.execute(statement, parameters)
+
+
+def _insert(table: type[Measurement | Answer | KeptRecording]) -> sa.Insert:
+    return sa.insert(table).values({each: sa.bindparam(each.name) for each in table.__table__.c})
+
+
+def as_dicts(session: Session, query: Query) -> list[dict[str, Any]]:
+    """For long lists: a row's attributes take several times as long to read."""
+    result = session.connection().execute(query)
+    keys = list(result.keys())
+    return [dict(zip(keys, row, strict=True)) for row in result.all()]
 
 
 def _same(one: type[Timed], other: type[Timed]) -> sa.ColumnElement[bool]:
@@ -52,7 +76,7 @@ _CLASHES = sa.select(
     sa.select(Measurement.digest).where(_is_given(Measurement)).label("digest"),
     _first_with(sa.bindparam("asset"), sa.bindparam("digest")),
 )
-_ADD = [sa.insert(each) for each in (Measurement, Answer, KeptRecording)]
+ADD = Together(_insert(Measurement), _insert(Answer), _insert(KeptRecording))
 _REWRITE = [sa.update(each).where(_is_given(each)) for each in (Measurement, Answer)]
 _SIGNAL = sa.select(KeptRecording.signal).where(_is_given(KeptRecording))
 _ANSWERS = sa.select(Answer.answer_json, sa.exists().where(_same(KeptRecording, Answer)))
@@ -71,20 +95,13 @@ def clashes(session: Session, asset: str, time: datetime, digest: bytes) -> Row:
     return session.connection().execute(_CLASHES, {"asset": asset, "time": time, "digest": digest}).one()
 
 
-def add(session: Session, columns: Mapping[str, object]) -> None:
-    """A measurement, its answer and its recording. Each table takes its own columns."""
-    connection = session.connection()
-    for statement in _ADD:
-        connection.execute(statement, columns)
-
-
 def rewrite(session: Session, rows: Sequence[Mapping[str, object]]) -> None:
     """Each has `asset`, `time`, and the columns to set in the measurement and in its answer."""
     for statement in _REWRITE if rows else ():
         session.connection().execute(statement, rows)
 
 
-def oldest_first(session: Session, query: sa.Select[*tuple[Any, ...]], span: Span) -> Iterator[Row]:
+def oldest_first(session: Session, query: Query, span: Span) -> Iterator[Row]:
     """For a query on `Answer`. It is read in batches, so the caller may write meanwhile, or stop early."""
     query = query.order_by(Answer.measured_at).limit(_READ_AT_ONCE)
     batch = session.connection().execute(query.where(span.of(Answer))).all()
