@@ -22,7 +22,8 @@ from bearingdx.store.tables.history import Alert
 _BEATS_PER_TIMEOUT = 5
 _POLL_S = 0.5
 _POSTS_AT_ONCE = 4
-_ROWS_AT_ONCE = 500
+_REPOSTED_AT_ONCE = 200
+_PRUNED_AT_ONCE = 500
 
 log = logging.getLogger(__name__)
 
@@ -130,7 +131,7 @@ class Worker:
     def _repost_alerts(self) -> None:
         """Those that a restore has listed, and that are still unclosed."""
         with self._store.read() as session:
-            listed = session.scalars(sa.select(Repost.alert_id).limit(_ROWS_AT_ONCE)).all()
+            listed = session.scalars(sa.select(Repost.alert_id).limit(_REPOSTED_AT_ONCE)).all()
         if not listed:
             return
         with self._store.write() as session:
@@ -144,7 +145,7 @@ class Worker:
 def _prune_finished() -> None:
     """Nothing reads a finished workflow: a job has a row of its own, and a post's holds the whole alert."""
     finished = DBOS.list_workflows(
-        status=queue.FINISHED, limit=_ROWS_AT_ONCE, load_input=False, load_output=False
+        status=queue.FINISHED, limit=_PRUNED_AT_ONCE, load_input=False, load_output=False
     )
     if finished:
         DBOS.delete_workflows([each.workflow_id for each in finished])
