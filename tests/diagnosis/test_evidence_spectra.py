@@ -38,4 +38,4 @@ def test_noise_is_significant_no_more_often_than_it_should_be(segment_s, times, 
     found = spectra(noise(60, slope=slope, rate_hz=RATE_HZ), segment_s)
     found = found if times == 1 else found.broadened(times)
     frequencies = RATE_HZ / 2 / found.width_hz
-    assert 0.05 < len(find_peaks(found)) / frequencies / np.exp(-MIN_LINE) < 2
+    assert 0.05 < len(find_peaks(found).hz) / frequencies / np.exp(-MIN_LINE) < 2

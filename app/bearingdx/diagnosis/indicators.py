@@ -78,7 +78,7 @@ def spectrum_of(
 ) -> Spectrum:
     """With bins of 1 Hz or less, where the recording is long enough."""
     length = min(len(signal), 1 << max(8, math.ceil(math.log2(sample_rate_hz))))
-    return Spectrum(sample_rate_hz / length, welch(_scaled(signal, rms), length, rfft=rfft))
+    return Spectrum(sample_rate_hz / length, welch(_scaled(signal, rms), length, transform=rfft))
 
 
 def with_velocity(indicators: Indicators, spectrum: Spectrum, rpm: float | None) -> Indicators:

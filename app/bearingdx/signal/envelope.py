@@ -7,9 +7,9 @@ bands are also kept as recorded.
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
@@ -25,29 +25,60 @@ _NARROW_BAND_HZ = 1200.0
 _FEWEST_BANDS, _MOST_BANDS = 4, 16
 _OVERLAP = 1.5
 _DITHER = 1e-4 * (np.random.default_rng(0).random(2**18, np.float32) - 0.5)
+_LANES = 4
+"""SciPy transforms this many rows in the time of one, and any that are left over one by one."""
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(NamedTuple):
     low_hz: float
     high_hz: float
     whitened: bool
+    rows: slice
+    """Its squared envelope is the mean of these rows of `Envelopes.series`, or nearly so if it is wide."""
 
 
 @dataclass(frozen=True, eq=False)
-class Demodulated:
-    rate_hz: float
+class Envelopes:
     series: Floats
-    """(1 + bands, points): the signal's low frequencies, then each band's squared envelope over its mean."""
-    bands: tuple[Band, ...]
+    """(rows, points): the signal's low frequencies; each narrow band's squared envelope over its mean, as
+    recorded; the same whitened; and padding."""
+    seconds: float
+    top_hz: float
+    """Above it, `series` is aliased."""
+    bands: list[Band]
+    """The narrow ones as in `series`, then ever wider whitened ones."""
+    members: Floats
+    """(bands, narrow bands): 1 where the one holds the other."""
     rms: Floats
     """Of each band as recorded, in the signal's unit."""
-    narrow_lines: Lines
-    """The Fourier lines of the first envelopes: the narrow bands', as recorded."""
 
     @property
-    def seconds(self) -> float:
-        return float(self.series.shape[1] / self.rate_hz)
+    def count(self) -> int:
+        """Of the narrow bands."""
+        return int(self.members.shape[1])
+
+    @property
+    def rate_hz(self) -> float:
+        return float(self.series.shape[1] / self.seconds)
+
+    def gain(self, bin_hz: float) -> Floats:
+        """For each bin up to `top_hz`, what its amplitude must be multiplied by.
+
+        A band holds fewer pairs of lines that are far apart, which makes fast modulation look shallow.
+        """
+        bins = np.arange(1 + int(self.top_hz / bin_hz), dtype=np.float32)
+        return np.asarray(1 / np.maximum(1 - bins * (bin_hz / self.bands[0].high_hz), 0.5), np.float32)
+
+    def transform(self, segments: Floats, length: int) -> Lines:
+        """The Fourier lines up to `top_hz` of segments of `series`: the signal's, then each band's."""
+        gain, narrow = self.gain(self.rate_hz / length).repeat(2), 1 + 2 * self.count
+        parts = np.empty((len(segments), 1 + len(self.bands), len(gain)), np.float32)
+        lines = fft.rfft(segments, length).view(np.float32)
+        np.multiply(lines[:, :narrow, : len(gain)], gain, out=parts[:, :narrow])
+        # The mean of lines is the lines of the mean, which spares the wide bands' transforms.
+        means = self.members[2 * self.count :] / self.members[2 * self.count :].sum(axis=1, keepdims=True)
+        np.matmul(means, parts[:, 1 + self.count : narrow], out=parts[:, narrow:])
+        return parts.view(np.complex64)
 
 
 def middle(points: int, sample_rate_hz: float, most_s: float) -> slice:
@@ -57,7 +88,7 @@ def middle(points: int, sample_rate_hz: float, most_s: float) -> slice:
     return slice((points - length) // 2, (points + length) // 2)
 
 
-def demodulate(stretch: Floats, sample_rate_hz: float, top_hz: float) -> Demodulated:
+def demodulate(stretch: Floats, sample_rate_hz: float, top_hz: float) -> Envelopes:
     """Envelopes up to `top_hz`, or as far as the sample rate allows."""
     spectrum, scale = _spectrum(stretch)
     seconds, nyquist_hz = len(stretch) / sample_rate_hz, sample_rate_hz / 2
@@ -65,48 +96,41 @@ def demodulate(stretch: Floats, sample_rate_hz: float, top_hz: float) -> Demodul
     count = min(max(1, int(_OVERLAP * (nyquist_hz / narrowest_hz - 1)) + 1), _MOST_BANDS)
     step = int(len(spectrum) / (count - 1 + _OVERLAP))
     width = len(spectrum) - (count - 1) * step
-    kept = fft.prev_fast_len(max(1, int(min(top_hz * seconds, 0.9 * width))), real=True)
+    kept = max(1, int(min(top_hz * seconds, 0.9 * width)))
 
-    lines = np.empty((1 + 2 * count, kept + 1), np.complex64)
-    lines[0] = spectrum[: kept + 1]
-    lines[1 : 1 + count] = _envelope_lines(spectrum, width, step, kept + 1)
-    spectrum *= 1 / (np.abs(spectrum) + 1e-20)
-    lines[1 + count :] = _envelope_lines(spectrum, width, step, kept + 1)
-    power = np.maximum(lines[1:, :1].real, 1e-30)
-    # A band holds fewer pairs of lines that are far apart, which would make fast modulation look shallow.
-    lines[1:] *= 1 / power / np.maximum(1 - np.arange(kept + 1, dtype=np.float32) / width, 0.5)
-    lines[:, 0] = 0
-    series = fft.irfft(lines, 2 * kept, norm="forward")
+    # The padding keeps the wrap-around of squaring out of the lines that are kept.
+    points = 8 * fft.next_fast_len((width + kept) // 8 + 1, real=True)
+    lines = np.zeros((_LANES * (2 * count // _LANES + 1), points), np.complex64)
+    lines[0, :kept] = spectrum[:kept]
+    whitened = spectrum * (1 / (np.abs(spectrum) + 1e-20))
+    for row, start in enumerate((step * np.arange(count)).tolist(), 1):
+        lines[row, :width] = spectrum[start : start + width]
+        lines[row + count, :width] = whitened[start : start + width]
+    power = np.vecdot(lines[:, :width], lines[:, :width]).real + 1e-30
+    analytic = fft.ifft(lines, norm="forward", overwrite_x=True)
+    series = np.abs(analytic)
+    series *= series
+    series *= 1 / power[:, None]
+    series -= 1
+    series[0] = analytic[0].real
 
-    # A wide band's squared envelope is nearly the sum of its narrow bands', which spares its transforms.
-    spans, members = _bank(count)
-    wide = (members[2 * count :] / members[2 * count :].sum(axis=1, keepdims=True)) @ series[1 + count :]
-    edges_hz = [(low * step / seconds, ((high - 1) * step + width) / seconds) for low, high in spans]
-    return Demodulated(
-        2 * kept / seconds,
-        np.concatenate([series, wide]),
-        tuple(Band(low, high, row >= count) for row, (low, high) in enumerate(edges_hz)),
-        scale * np.sqrt(2 * members @ power[:count, 0]),
-        lines[1 : 1 + count].copy(),
-    )
-
-
-def _envelope_lines(spectrum: Lines, width: int, step: int, kept: int) -> Lines:
-    """Of each band of `width` lines. The padding keeps the wrap-around of squaring out of those kept."""
-    bands = sliding_window_view(spectrum, width)[::step]
-    envelopes = np.abs(fft.ifft(bands, fft.next_fast_len(width + kept, real=True), norm="forward"))
-    lines: Lines = fft.rfft(np.square(envelopes, out=envelopes), norm="forward")[:, :kept]
-    return lines
+    bands, members = _bank(count, step / seconds, width / seconds)
+    rms = scale * np.sqrt(2 * members @ power[1 : 1 + count])
+    return Envelopes(series, seconds, kept / seconds, bands, members, rms)
 
 
 @lru_cache
-def _bank(count: int) -> tuple[list[tuple[int, int]], Floats]:
-    """Each band's span of narrow bands, and the same as a matrix: as recorded, whitened, then ever wider."""
+def _bank(count: int, step_hz: float, width_hz: float) -> tuple[list[Band], Floats]:
     spans = 2 * [(each, each + 1) for each in range(count)]
     parts = count
     while parts := parts // 2:
         spans += [(each * count // parts, (each + 1) * count // parts) for each in range(parts)]
-    return spans, np.array([[low <= each < high for each in range(count)] for low, high in spans], np.float32)
+    bands = []
+    for place, (low, high) in enumerate(spans):
+        whitened = place >= count
+        rows = slice(1 + count * whitened + low, 1 + count * whitened + high)
+        bands.append(Band(low * step_hz, (high - 1) * step_hz + width_hz, whitened, rows))
+    return bands, np.array([[low <= each < high for each in range(count)] for low, high in spans], np.float32)
 
 
 def _spectrum(stretch: Floats) -> tuple[Lines, float]:
@@ -115,11 +139,12 @@ def _spectrum(stretch: Floats) -> tuple[Lines, float]:
     scale = (high - low) / 2 or 1
     scaled = stretch - np.float32((low + high) / 2)
     scaled /= np.float32(scale)
-    scaled -= scaled.mean()
+    scaled -= scaled.sum() / len(scaled)
     # Cut off sharply, each tone would leak over its neighbours, and whitening would make impacts of that.
-    ramp = np.square(np.sin(np.linspace(0, np.pi / 2, len(scaled) // 20, dtype=np.float32)))
-    scaled[: len(ramp)] *= ramp
-    scaled[len(scaled) - len(ramp) :] *= ramp[::-1]
+    edge = len(scaled) // 20
+    ramp = np.square(np.sin(np.arange(edge, dtype=np.float32) * (np.pi / 2 / max(1, edge - 1))))
+    scaled[:edge] *= ramp
+    scaled[len(scaled) - edge :] *= ramp[::-1]
     # Whitening would raise rounding errors to full height, and those of a clean tone are periodic.
     for start in range(0, len(scaled), len(_DITHER)):
         piece = scaled[start : start + len(_DITHER)]

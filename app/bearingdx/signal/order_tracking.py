@@ -1,82 +1,77 @@
 """Computed order tracking (Fyfe and Munck, 1997): resampling a signal to even steps of the shaft's angle.
 
 With no tachometer, the speed is found as the warp of time that makes the spectra sparsest, as in the
-fan-chirp transform (Weruaga and Kepesi, 2007).
+fan-chirp transform (Weruaga and Kepesi, 2007). A warp is the time, from -1 to 1, at even steps of the angle.
 """
 
 from functools import lru_cache
 
 import numpy as np
-from numpy.polynomial import legendre
+from numpy.typing import NDArray
 from scipy import fft
-from scipy.ndimage import maximum_filter1d
 
-from bearingdx.signal.envelope import Demodulated, Floats
-from bearingdx.signal.shaft import mains_gap_hz
-from bearingdx.signal.spectra import Doubles
+from bearingdx.signal.envelope import Envelopes, Floats
+from bearingdx.signal.spectra import Doubles, Spectra
 
 PROFILE_POINTS = 33
 
-_TERMS = 7
-"""Of the polynomial that describes the speed: a ramp, a bow, and the rest for wandering."""
-_MOVES = np.concatenate([np.eye(_TERMS, dtype=np.float32), -np.eye(_TERMS, dtype=np.float32)])
-_FIRST_TRIALS = np.concatenate(
-    [
-        0 * _MOVES[:1],
-        *(each * _MOVES[::_TERMS] for each in (0.012, 0.025, 0.045, 0.07, 0.11, 0.22)),
-        0.02 * _MOVES[1::_TERMS],
-    ]
-)
-"""Steady; six ramps, each up and down; and a bow. A trial that is partly right already shows a gain."""
-_AFTER_FIRST = 1 - _MOVES[0]
+_FEWEST_TURNS = 8
 _SAMPLES_A_TURN = 24
-_FIRST_GAIN, _LEAST_GAIN = 0.03, 0.2
-"""The log of how much sparser the spectra must become: for a trial to be pursued, and in the end."""
-_LEAST_GAIN_OF_A_SLIGHT_DRIFT = 0.7
-"""A slight drift may merge two steady lines that lie close, which doubles the sparsity at most."""
+_OVERSAMPLING = 4
+"""With this, the nearest sample serves in place of interpolation."""
+_NOTCH_LINES = 3
+_SLOPES = np.append(0, np.outer([0.012, 0.025, 0.045, 0.07, 0.11, 0.16, 0.22], [1, -1])).astype(np.float32)
+"""The ramps that are tried first. One that is partly right already shows a gain."""
+_FINEST_SLOPE_TURNS = 0.1
+_STEPS_TURNS = np.array([[0.04], [0.12], [0.36], [1.08]], np.float32)
+"""How far one step of the ascent may move the shaft's angle."""
+_MOST_STEPS, _MOST_TERMS, _TURNS_A_TERM = 12, 7, 24
+
+# Gains in the log of the sparsity.
+_LEAST_STEP_GAIN = 0.1
+"""A step that gains less would follow the noise of a faint fault."""
+_LEAST_GAIN = 0.2
 _MOST_LOSS = 0.5
-_SLIGHT_DRIFT = 0.04
-_MOST_STEPS, _LEAST_STEP_GAIN = 40, 0.02
-_PRICE_OF_A_TERM = 0.05
-"""Each term beyond the ramp must gain this much, or it would follow the noise of a faint fault."""
-_FINEST_TURNS = 0.04
-"""The last step of the search moves the shaft's angle by about this much."""
+"""One series may hold a neighbouring machine's steady lines, so only this much of its loss counts."""
+
 _NOISE = 14.0
 """Noise has a sparsity of 2, and chance adds up to this much over the root of its points."""
-_FEWEST_TURNS, _TURNS_A_TERM = 8, 24
 _LEAST_DRIFT = 0.012
 """Segments are short enough to bear less, and a bearing's own slip wanders by as much."""
-_MOST_WARP = 0.55
-"""Within this, time never runs backwards."""
 
 
-def find_speed_profile(demodulated: Demodulated, shaft_hz: float) -> Doubles | None:
-    """The speed over its mean, at `PROFILE_POINTS` even steps in time. None where it is steady."""
-    turns = demodulated.seconds * shaft_hz
+def find_speed_profile(
+    envelopes: Envelopes, spectra: Spectra, shaft_hz: float, hum_hz: Doubles
+) -> Doubles | None:
+    """The speed over its mean, at `PROFILE_POINTS` even steps in time. None where it is steady.
+
+    `spectra` are those of `envelopes`, and `hum_hz` their mains lines, which do not follow the shaft.
+    """
+    turns = envelopes.seconds * shaft_hz
     if turns < _FEWEST_TURNS:
         return None
-    series, trials = _tracked_series(demodulated, shaft_hz), _within_reach(_FIRST_TRIALS, turns)
-    sparsity = _sparsity(series, trials, turns)
-    gains = sparsity - sparsity[:, :1]
-    totals = _total(gains)
-    best = int(totals.argmax())
-    if totals[best] < _FIRST_GAIN:
+    points = 4 * fft.prev_fast_len(round(_SAMPLES_A_TURN * turns / 4), real=True)
+    series = _followed_series(envelopes, spectra, shaft_hz, hum_hz, points)
+    sparsity = _sparsity(series, _first_ramps(points)[:3])
+    steady = sparsity[:, :1]
+    if (steady - sparsity[:, 1:])[1:].min() > _LEAST_GAIN:
+        return None  # The envelopes have lines that the slightest ramp smears.
+    sparsity = np.hstack([sparsity, _sparsity(series, _first_ramps(points)[3:])])
+
+    def gain(warped: Floats) -> Floats:
+        total: Floats = np.maximum(warped - steady, -_MOST_LOSS).sum(axis=0)
+        return total
+
+    gains = gain(sparsity)
+    if gains[best := gains.argmax()] < _LEAST_STEP_GAIN:
         return None
-    step = float(np.abs(trials[best]).max()) / 4
-    warp = _climb(series[gains[:, best] > 0], trials[best], step, turns)
-    gain, profile = _total(_sparsity(series, warp[None], turns) - sparsity[:, :1])[0], _profile(warp)
-    drift = np.ptp(profile)
-    least = _LEAST_GAIN if drift > _SLIGHT_DRIFT else _LEAST_GAIN_OF_A_SLIGHT_DRIFT
-    return profile if gain >= least and drift >= _LEAST_DRIFT else None
-
-
-def refine_speed_profile(profile: Doubles, tracked: Demodulated, shaft_hz: float) -> Doubles:
-    """From the signal as resampled by `profile`, whose tones are now narrow enough to whiten."""
-    turns = tracked.seconds * shaft_hz
-    rest = _profile(_climb(_tracked_series(tracked, shaft_hz), 0 * _MOVES[0], 0.4 / turns, turns))
-    angle = np.concatenate([[0], np.cumsum(profile[1:] + profile[:-1])])
-    refined: Doubles = profile * np.interp(angle, np.linspace(0, angle[-1], len(rest)), rest)
-    return refined
+    drifting = series[sparsity[:, best] > steady[:, 0]]
+    warp = _ascend(drifting, _best_ramp(drifting, _SLOPES[best], turns), turns)
+    time = warp.astype(float)
+    speed = 2 / (points - 1) / np.diff(time)
+    profile = np.interp(np.linspace(-1, 1, PROFILE_POINTS), (time[1:] + time[:-1]) / 2, speed)
+    is_drift = np.ptp(profile) >= _LEAST_DRIFT and gain(_sparsity(series, warp[None]))[0] >= _LEAST_GAIN
+    return profile if is_drift else None
 
 
 def resample_by_angle(signal: Floats, profile: Doubles) -> Floats:
@@ -85,105 +80,98 @@ def resample_by_angle(signal: Floats, profile: Doubles) -> Floats:
     speed = np.interp(knots, np.linspace(0, 1, len(profile)), profile)
     angle = np.concatenate([[0], np.cumsum(speed[1:] + speed[:-1])])
     # Interpolating between the samples themselves would modulate the high frequencies.
-    dense = fft.irfft(fft.rfft(signal, norm="forward"), 2 * len(signal), norm="forward")
+    dense: Floats = fft.irfft(fft.rfft(signal, norm="forward"), 2 * len(signal), norm="forward")
     at = np.interp(np.linspace(0, angle[-1], len(signal)), angle, knots * (len(dense) - 2))
-    return _interpolated(dense, at)
-
-
-def _tracked_series(demodulated: Demodulated, shaft_hz: float) -> Floats:
-    """The signal, its most modulated band and its whitened whole, without what does not follow the shaft."""
-    series, narrow = demodulated.series, demodulated.narrow_lines
-    step_hz = demodulated.rate_hz / series.shape[1]
-    hz = np.arange(series.shape[1] // 2 + 1, dtype=np.float64) * step_hz
-    on_mains = mains_gap_hz(hz) <= step_hz / 2
-    followed = (hz > shaft_hz / 2) & ~maximum_filter1d(on_mains, 3)
-    modulated = 1 + int((np.square(np.abs(narrow)) @ followed.astype(np.float32)).argmax())
-    # The taper keeps the mains' lines from leaking out of their notches.
-    taper = np.sin(np.linspace(0, np.pi, series.shape[1], dtype=np.float32))
-    lines = fft.rfft(series[[0, modulated, -1]] * taper)
-    block = min(len(hz), max(32, round(3 * shaft_hz / step_hz)))
-    heights = np.abs(lines)
-    floors = np.sort(heights[:, : len(hz) // block * block].reshape(3, -1, block))[..., block // 2]
-    # Half a line would pass for a drifting one, so a notch is made only around a line's top.
-    notches = maximum_filter1d(on_mains & (heights == maximum_filter1d(heights, 7)), 7)
-    lines /= floors[:, np.minimum(np.arange(len(hz)) // block, floors.shape[1] - 1)] + 1e-20
-    kept: Floats = fft.irfft(lines * ((hz > shaft_hz / 2) & ~notches))
-    kept /= np.abs(kept).max(axis=1, keepdims=True) + 1e-30
-    return kept
-
-
-def _climb(series: Floats, warp: Floats, step: float, turns: float) -> Floats:
-    """The sparsest warp near `warp`, by Hooke and Jeeves' pattern search."""
-    moves, stride = _within_reach(_MOVES, turns), 0 * warp
-
-    def merit(warps: Floats) -> Floats:
-        total = _sparsity(series, warps, turns).sum(axis=0) * (np.abs(warps).sum(axis=1) < _MOST_WARP)
-        return np.asarray(total - _PRICE_OF_A_TERM * np.count_nonzero(warps[:, 1:], axis=1), np.float32)
-
-    reached = merit(warp[None])[0]
-    for _ in range(_MOST_STEPS):
-        trials = warp + np.concatenate([step * moves, stride[None]])
-        totals = merit(trials)
-        better, best = totals > reached + _LEAST_STEP_GAIN, int(totals.argmax())
-        # The next round also tries the other good moves, all at once.
-        stride = (trials - warp)[:-1][better[:-1]].sum(axis=0) - (trials[best] - warp) * better[best]
-        if better[best]:
-            warp, reached = trials[best], totals[best]
-        elif (step := step / 2) < _FINEST_TURNS / turns:
-            break
-    return warp
-
-
-def _total(gains: Floats) -> Floats:
-    """Over the series. One may hold a neighbouring machine's steady lines, so only so much loss counts."""
-    total: Floats = np.maximum(gains, -_MOST_LOSS).sum(axis=0)
-    return total
-
-
-def _profile(warp: Floats) -> Doubles:
-    angle = np.linspace(-1, 1, 8 * PROFILE_POINTS)
-    warp = _with_ramp(warp[None])[0]
-    time, pace = angle + warp @ _warps(len(angle)), legendre.legval(angle, [1, *warp])
-    profile: Doubles = np.interp(np.linspace(-1, 1, PROFILE_POINTS), time, 1 / pace)
-    return profile
-
-
-def _within_reach(warps: Floats, turns: float) -> Floats:
-    """A short recording has too few lines to fix many terms."""
-    kept: Floats = warps[~warps[:, int(turns / _TURNS_A_TERM) + 1 :].any(axis=1)]
-    return kept
-
-
-def _sparsity(series: Floats, warps: Floats, turns: float) -> Floats:
-    """(series, warps): the log of each spectrum's mean squared power over its squared mean power."""
-    # Lines that this folds down are lines still.
-    points = fft.prev_fast_len(min(series.shape[1], round(_SAMPLES_A_TURN * turns)), real=True)
-    at = (np.linspace(0, 2, points, dtype=np.float32) + _with_ramp(warps) @ _warps(points)) * (
-        (series.shape[1] - 1) / 2
-    )
-    power = np.abs(fft.rfft(_interpolated(series, at), 2 * points, norm="ortho"))
-    power *= power
-    squares: Floats = np.einsum("...i,...i", power, power) * points + 1e-20
-    squares /= np.square(power.sum(axis=2)) + 1e-20
-    return np.asarray(np.log(squares.clip(2 + _NOISE / points**0.5)), np.float32)
-
-
-def _with_ramp(warps: Floats) -> Floats:
-    """A speed that is linear in time has the powers of its slope as its terms: their generating function."""
-    powers = np.vander(warps[:, 0], _TERMS + 1, increasing=True)[:, 1:]
-    return np.asarray(warps + powers * _AFTER_FIRST, np.float32)
-
-
-def _interpolated(series: Floats, at: Floats | Doubles) -> Floats:
-    whole = np.clip(at.astype(np.intp), 0, series.shape[-1] - 2)
-    values: Floats = np.diff(series).take(whole, axis=-1)
-    values *= (at - whole).astype(np.float32)
-    values += series.take(whole, axis=-1)
+    whole = at.astype(np.intp)
+    values = dense.take(whole)
+    values += (dense[1:].take(whole) - values) * (at - whole).astype(np.float32)
     return values
 
 
+def _followed_series(
+    envelopes: Envelopes, spectra: Spectra, shaft_hz: float, hum_hz: Doubles, points: int
+) -> Floats:
+    """The signal, its most modulated band and its whitened whole, each over its noise floor."""
+
+    def follows_the_shaft(bins: int, bin_hz: float, width_hz: float) -> Floats:
+        mask, reach = np.ones(bins, np.float32), round(_NOTCH_LINES * width_hz / bin_hz)
+        mask[: 1 + int(shaft_hz / 2 / bin_hz)] = 0
+        for place in {round(each / bin_hz) for each in hum_hz.tolist()}:
+            mask[max(0, place - reach) : place + reach + 1] = 0
+        return mask
+
+    count, seconds = envelopes.count, envelopes.seconds
+    power = spectra.power[1 : 1 + count]
+    modulation = power @ follows_the_shaft(power.shape[1], spectra.bin_hz, spectra.width_hz)
+    series = envelopes.series[[0, 1 + int(modulation.argmax()), 0, 0]]
+    envelopes.series[1 + count : 1 + 2 * count].sum(axis=0, out=series[2])
+    # The taper keeps the mains' lines from leaking out of their notches.
+    series *= np.sin(np.arange(series.shape[1], dtype=np.float32) * (np.pi / series.shape[1]))
+    kept = max(1, min(points // 2, int(envelopes.top_hz * seconds)))
+    block = min(kept, max(32, round(3 * shaft_hz * seconds)))
+    blocks = fft.rfft(series)[:, : kept - kept % block].reshape(len(series), -1, block)
+    heights = np.sort(np.abs(blocks))
+    # The least floor bounds the height of a clean tone, whose fourth power must fit float32.
+    floors = heights[..., block // 2, None] + 1e-4 * heights.max(axis=(1, 2), keepdims=True) + 1e-20
+    lines = (blocks * (1 / floors)).reshape(len(series), -1)
+    lines *= follows_the_shaft(lines.shape[1], 1 / seconds, 1 / seconds)
+    followed: Floats = fft.irfft(lines, _OVERSAMPLING * points)[:3]
+    return followed
+
+
+def _best_ramp(series: Floats, slope: np.float32, turns: float) -> Floats:
+    """The sparsest near `slope`, on ever finer grids."""
+    step = abs(slope) / 6
+    while True:
+        slopes = slope + step * np.arange(-2, 3, dtype=np.float32)
+        ramps = _ramps(slopes, series.shape[1] // _OVERSAMPLING)
+        best = _sparsity(series, ramps).sum(axis=0).argmax()
+        slope, step = slopes[best], step / 3
+        if step * turns < _FINEST_SLOPE_TURNS:
+            return np.asarray(ramps[best])
+
+
+def _ascend(series: Floats, warp: Floats, turns: float) -> Floats:
+    """Add a few sines to `warp`, by gradient ascent. A short recording has too few lines to fix many."""
+    terms = np.arange(1, 2 + min(_MOST_TERMS - 1, turns // _TURNS_A_TERM), dtype=np.float32)
+    sines = np.sin(terms[:, None] * np.linspace(0, np.pi, len(warp), dtype=np.float32))
+    slopes, reached = np.diff(series), _sparsity(series, warp[None]).sum()
+    for _ in range(_MOST_STEPS):
+        # The gradient leads to where the series best match copies of them with their lines sharpened.
+        lines = fft.rfft(_warped(series, warp), 2 * len(warp))
+        power = np.square(np.abs(lines))
+        lines *= power / (np.vecdot(power, power)[:, None] + 1e-20)
+        gradient = sines @ (fft.irfft(lines)[:, : len(warp)] * _warped(slopes, warp)).sum(axis=0) / terms
+        direction = gradient @ sines
+        trials = warp + _STEPS_TURNS / turns * direction / (direction.std() + 1e-30)
+        # Time must not stand still or run backwards.
+        totals = _sparsity(series, trials).sum(axis=0) * (np.diff(trials).min(axis=1) > 1 / len(warp))
+        if totals.max() < reached + _LEAST_STEP_GAIN:
+            break
+        warp, reached = trials[totals.argmax()], totals.max()
+    return warp
+
+
+def _sparsity(series: Floats, warps: Floats) -> Floats:
+    """(series, warps): the log of each spectrum's mean squared power over its squared mean power."""
+    points = warps.shape[1]
+    power = np.abs(fft.rfft(_warped(series, warps), 2 * points))
+    power *= power
+    ratio = points * np.vecdot(power, power) / (np.square(power.sum(axis=2)) + 1e-20)
+    return np.asarray(np.log(np.maximum(ratio, 2 + _NOISE / points**0.5)), np.float32)
+
+
+def _warped(series: Floats, warps: Floats) -> Floats:
+    nearest: NDArray[np.intp] = ((warps + 1) * (series.shape[1] / 2)).astype(np.intp)
+    return series.take(nearest, axis=1, mode="clip")
+
+
+def _ramps(slopes: Floats, points: int) -> Floats:
+    """(slopes, points): the warps of speeds that go evenly from 1 - slope to 1 + slope."""
+    angle, slopes = np.linspace(-1, 1, points, dtype=np.float32), slopes[:, None]
+    return np.asarray((2 * angle + slopes) / (1 + np.sqrt(1 + slopes * (2 * angle + slopes))), np.float32)
+
+
 @lru_cache(maxsize=8)
-def _warps(points: int) -> Floats:
-    """(terms, points): the integrals of Legendre's polynomials, which leave both ends in place."""
-    integrals = legendre.legint(np.eye(_TERMS + 1)[:, 1:], lbnd=-1)
-    return np.asarray(legendre.legval(np.linspace(-1, 1, points), integrals), np.float32)
+def _first_ramps(points: int) -> Floats:
+    return _ramps(_SLOPES, points)

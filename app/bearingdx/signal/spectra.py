@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
 from bearingdx.signal.envelope import Floats
-from bearingdx.signal.welch import segment_count, welch
+from bearingdx.signal.welch import Transform, segment_count, welch
 
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -20,6 +20,7 @@ MIN_LINE = 5.0
 
 _FLOOR_WIDTHS = 48
 _HANN_BANDWIDTH = 1.5
+_NEIGHBOURS = np.array([[-1], [0], [1]])
 _ROW_HZ = 1e8
 """Above any frequency, so that one sorted key orders lines by their row and then their frequency."""
 
@@ -54,7 +55,9 @@ class Spectra:
         return Spectra(power, step * self.bin_hz, times * self.width_hz, self.averages * times * 0.7)
 
 
-def spectra_of(series: Floats, rate_hz: float, segment_s: float, *, to_plot: bool = False) -> Spectra:
+def spectra_of(
+    series: Floats, rate_hz: float, segment_s: float, transform: Transform = fft.rfft, to_plot: bool = False
+) -> Spectra:
     """Welch's estimate for each of `series`, with segments of about `segment_s`."""
     points = series.shape[1]
     count = max(1, math.ceil(2 * points / rate_hz / segment_s - 1.5))
@@ -64,7 +67,7 @@ def spectra_of(series: Floats, rate_hz: float, segment_s: float, *, to_plot: boo
     count = segment_count(points, length)
     # Padding keeps a line's height between two bins, and parts the close lines of a short recording.
     padding = 2 if to_plot or count == 1 else 1
-    power = welch(series, length, padding, fft.rfft).astype(np.float32, copy=False)
+    power = welch(series, length, padding, transform).astype(np.float32, copy=False)
     power *= 2 * padding * _HANN_BANDWIDTH
     # Hann windows that overlap by half share 1/36 of their variance with each neighbour.
     averages = (2 * points / length - 1) / (1 + (count - 1) / count / 18)
@@ -85,15 +88,12 @@ class Peaks:
     """Minus the log of the chance that noise alone reaches that height."""
     width_hz: Doubles
 
-    def __len__(self) -> int:
-        return len(self.row)
+    def __getitem__(self, which: Indices) -> "Peaks":
+        return Peaks(*[each[which] for each in _COLUMNS(self)])
 
-    def __getitem__(self, which: slice | Indices | NDArray[np.bool_]) -> Self:
-        return type(self)(*(vars(self)[each][which] for each in _COLUMNS))
-
-    def followed_by(self, others: Self, first_row: int) -> Self:
+    def followed_by(self, others: "Peaks", first_row: int) -> "Peaks":
         shifted = replace(others, row=others.row + first_row)
-        return type(self)(*(np.concatenate([vars(self)[each], vars(shifted)[each]]) for each in _COLUMNS))
+        return Peaks(*map(np.concatenate, zip(_COLUMNS(self), _COLUMNS(shifted), strict=True)))
 
     def between(self, row: int, low_hz: float, high_hz: float) -> slice:
         return slice(*self._keys.searchsorted([row * _ROW_HZ + low_hz, row * _ROW_HZ + high_hz]).tolist())
@@ -113,7 +113,7 @@ class Peaks:
         return (self._keys[1:] + self._keys[:-1]) / 2
 
 
-_COLUMNS = [each.name for each in fields(Peaks)]
+_COLUMNS = attrgetter(*(each.name for each in fields(Peaks)))
 
 
 def find_peaks(spectra: Spectra) -> Peaks:
@@ -132,17 +132,18 @@ def find_peaks(spectra: Spectra) -> Peaks:
     above = power > limits.repeat(repeats, axis=1)
     above[:, : 2 * step] = above[:, -1] = False
     at, flat = np.flatnonzero(above), power.ravel()
-    at = at[(flat[at] > flat[at - 1]) & (flat[at] >= flat[at + 1])]
+    left, top, right = flat[at + _NEIGHBOURS]
+    at = at[(top > left) & (top >= right)]
     row, column = np.divmod(at, power.shape[1])
-    height = (flat[at] / floors[row, np.minimum(column // (block * step), len(repeats) - 1)]).astype(float)
+    height = flat[at].astype(float) / floors[row, np.minimum(column // (block * step), len(repeats) - 1)]
     significance = shape * (height - 1) - (shape - 1) * np.log(height)
     # Between the bins, from the parabola through the logs at its top.
-    left, top, right = np.log(flat[at + np.array([[-1], [0], [1]])].astype(float) + 1e-30)
+    left, top, right = np.log(flat[at + _NEIGHBOURS].astype(float) + 1e-30)
     shift = (right - left) / (2 * np.maximum(2 * top - left - right, 1e-9))
     amplitude = np.exp((top + np.minimum(shift * (right - left) / 4, 0.35)) / 2) * np.sqrt(1 - 1 / height)
     widths = np.full(len(at), spectra.width_hz)
     peaks = Peaks(row, (column + shift) * spectra.bin_hz, amplitude, height, significance, widths)
-    return peaks[significance >= MIN_LINE]
+    return peaks[np.flatnonzero(significance >= MIN_LINE)]
 
 
 def _blocks(values: Floats, size: int) -> Floats:

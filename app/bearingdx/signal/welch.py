@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-_POINTS_AT_ONCE = 2**20
+Transform = Callable[[Any, int], Any]
+"""As `rfft`: from (segments, ..., points) and the length to pad them to, to their Fourier lines."""
+
+_POINTS_AT_ONCE = 2**19
 
 
 def welch(
-    series: NDArray[np.floating[Any]], length: int, padding: int = 1, rfft: Callable[..., Any] = np.fft.rfft
+    series: NDArray[np.floating[Any]], length: int, padding: int = 1, transform: Transform = np.fft.rfft
 ) -> NDArray[np.floating[Any]]:
     """The one-sided power spectrum of each of `series`, (..., points), in the precision of `series`.
 
@@ -23,17 +27,16 @@ def welch(
     points = series.shape[-1]
     count = segment_count(points, length)
     step = max(1, (points - length) // max(1, count - 1))
-    window = _hann(length).astype(series.dtype, copy=False)
-    at_once = max(1, _POINTS_AT_ONCE * points // (series.size * length))
-    power: Any = 0
+    strides = step * series.strides[-1], *series.strides
+    segments = as_strided(series, (count, *series.shape[:-1], length), strides, writeable=False)
+    window = _hann(length) * math.sqrt(2 / (count * padding * length))
+    at_once, powers = max(1, _POINTS_AT_ONCE * count // segments.size), []
     for first in range(0, count, at_once):
-        starts = range(first * step, min(first + at_once, count) * step, step)
-        segments = np.array([series[..., start : start + length] for start in starts])
-        segments -= segments.sum(axis=-1, keepdims=True) / length
-        segments *= window
-        power = power + np.square(np.abs(rfft(segments, padding * length))).sum(axis=0)
-    scaled: NDArray[np.floating[Any]] = power * (2 / (count * padding * length))
-    return scaled
+        some = segments[first : first + at_once]
+        some = some - some.sum(axis=-1, keepdims=True) / length
+        amplitude = np.abs(transform(np.multiply(some, window, out=some), padding * length))
+        powers.append(reduce(np.add, np.square(amplitude, out=amplitude)))
+    return np.asarray(reduce(np.add, powers))
 
 
 def segment_count(points: int, length: int) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bearingdx.diagnosis.evidence.naming import SLIP, Doubt, is_on_mains
+from bearingdx.diagnosis.evidence.naming import SLIP, Doubt, is_mains_line
 from bearingdx.diagnosis.evidence.scope import Scope
 from bearingdx.diagnosis.evidence.speed import Conclusion
 from bearingdx.signal.speed import MOST_HZ
@@ -17,8 +17,9 @@ _OTHER_SOURCES: dict[Doubt, str] = {
 
 
 def on_scope(scope: Scope, rpm: float | None, confirmed: bool) -> Iterator[str]:
-    for cause, parts in scope.missed.items():
-        yield f"Not looked for: {', '.join(parts)}. At this speed {cause}."
+    for cause in dict.fromkeys(scope.missed.values()):
+        parts = ", ".join(part for part, its_cause in scope.missed.items() if its_cause == cause)
+        yield f"Not looked for: {parts}. At this speed {cause}."
     if rpm and rpm < MOST_HZ and not confirmed:
         yield f"{rpm:g} rpm is very slow. If it is the speed in Hz, give rpm {60 * rpm:.0f} ({rpm:g} x 60)."
     elif not scope.stated and 60 * scope.high_hz < MOST_HZ and not confirmed:
@@ -26,32 +27,30 @@ def on_scope(scope: Scope, rpm: float | None, confirmed: bool) -> Iterator[str]:
 
 
 def on_speed(conclusion: Conclusion, scope: Scope) -> Iterator[str]:
-    speed, readings, rival, at_rival, _ = conclusion
-    if rival:
-        fits = f", where they fit {at_rival.part}" if at_rival and at_rival.part else ""
-        advice = (
-            "If it varies, give rpm_min and rpm_max." if scope.stated else "A measured rpm would settle it."
-        )
-        yield f"The lines suggest a shaft at {60 * rival.hz:.0f} rpm{fits}. Check the speed. {advice}"
-    elif not conclusion.confirmed:
+    speed, _, confirmed, rival_hz, part_at_rival = conclusion
+    if rival_hz:
+        fits = f", where they fit {part_at_rival}" if part_at_rival else ""
+        advice = "If it varies, give rpm_min and rpm_max." if scope.stated else "A measured rpm would help."
+        yield f"The lines suggest a shaft at {60 * rival_hz:.0f} rpm{fits}. Check the speed. {advice}"
+    elif not confirmed:
         advice = "" if scope.stated else " A measured rpm would help."
         yield f"The shaft's own lines are not clear enough to confirm the speed.{advice}"
-    if speed.low_hz == speed.high_hz and not (readings and readings[0].clear):
-        orders = (pair for each in scope.variants for pair in each.parts)
-        hidden = [part for part, order in orders if is_on_mains(order * speed.shaft.hz, 0)]
-        if hidden:
-            yield f"Too close to a mains line to be sure of seeing: {', '.join(dict.fromkeys(hidden))}."
+    hidden = [each.part for each in scope.targets if is_mains_line(each.order * speed.shaft.hz, 0)]
+    if hidden and speed.low_hz == speed.high_hz and not conclusion.found:
+        yield f"Too close to a mains line to be sure of seeing: {', '.join(dict.fromkeys(hidden))}."
 
 
-def on_finding(conclusion: Conclusion, shaft_hz: float, has_bearing: bool) -> Iterator[str]:
-    first, *others = conclusion.readings
+def on_finding(conclusion: Conclusion, has_bearing: bool) -> Iterator[str]:
+    if conclusion.rival_hz or not any(each.clear or each.suspect for each in conclusion.readings[:1]):
+        return
+    (first, *others), shaft_hz = conclusion.readings, conclusion.shaft_hz
     impacts = f"The impacts at {first.pattern.hz:.1f} Hz ({first.pattern.hz / shaft_hz:.2f} x shaft speed)"
-    if first.doubt and not conclusion.rival:
+    if first.doubt:
         yield (
             f"{impacts} {_OTHER_SOURCES[first.doubt]} could cause them as well as a bearing. "
             "A longer recording, or one at another load, may tell which."
         )
-    if not first.clear or conclusion.rival:
+    if not first.clear:
         return
     parts, fit = " or ".join(dict.fromkeys(each.part for each in first.fits)), first.fit
     if not has_bearing and first.part:

@@ -2,40 +2,46 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from bearingdx.core.bearing import Variant
+from bearingdx.core.bearing import DamagedPart, Variant
 from bearingdx.core.recording import Recording
-from bearingdx.diagnosis.evidence.naming import USUAL_ORDERS
 from bearingdx.diagnosis.evidence.patterns import HARMONICS
 from bearingdx.signal.envelope import MAX_TURNS, middle
 from bearingdx.signal.order_tracking import PROFILE_POINTS
 from bearingdx.signal.spectra import Doubles
 
-MIN_TURNS = 8
-"""With fewer turns of the shaft (of the cage, for the cage), sidebands blur into other parts' lines."""
-MIN_POOLED_TURNS = 3
+USUAL_ORDERS = (2.2, 12.0)
+"""The races of nearly all bearings strike this often in a turn. Below, belts and other shafts do."""
 
-_SAMPLES_A_PERIOD = 2 * len(HARMONICS)
+_MIN_TURNS, _MIN_POOLED_TURNS = 8, 3
+"""With fewer turns of the shaft (of the cage, for the cage), sidebands blur into other parts' lines."""
 _USUAL_ORDER = 5.0
 _TACHOMETER_POINTS = 32 * (PROFILE_POINTS - 1) + 1
 
 
-@dataclass(frozen=True)
-class Scope:
+class Target(NamedTuple):
+    """A part to look for, with its likeliest order and the range that the order may have."""
+
+    part: DamagedPart
+    variant: Variant
+    order: float
+    low: float
+    high: float
+
+
+class Scope(NamedTuple):
     low_hz: float
     high_hz: float
     """The range of the shaft's frequency. The two are equal where a speed was stated."""
     measured: bool
     """Whether a tachometer gave it."""
     stretch: slice
-    variants: tuple[Variant, ...]
-    """With only the parts that can be looked for."""
-    missed: dict[str, list[str]]
-    """What cannot be, by the cause."""
-    searchable: bool
+    targets: list[Target]
+    missed: dict[str, str]
+    """Each part that cannot be looked for, with the cause."""
 
     @property
     def stated(self) -> bool:
@@ -44,6 +50,11 @@ class Scope:
     @property
     def shaft_hz(self) -> float:
         return self.low_hz if self.stated else math.sqrt(self.low_hz * self.high_hz)
+
+    @property
+    def searchable(self) -> bool:
+        """A search for the cage alone says nothing of the races, unless only the cage was asked for."""
+        return not self.missed or any(each.order > 1 for each in self.targets)
 
 
 def scope_of(recording: Recording, variants: Sequence[Variant], captures: int) -> Scope | None:
@@ -58,7 +69,7 @@ def scope_of(recording: Recording, variants: Sequence[Variant], captures: int) -
     if (speeds := tachometer(recording, stretch)) is not None:
         low_rpm = high_rpm = low_rpm * float(speeds.mean()) / mean_rpm
     shaft_hz = math.sqrt(low_rpm * high_rpm) / 60
-    turns = max(MIN_POOLED_TURNS, MIN_TURNS / math.sqrt(captures))
+    turns = max(_MIN_POOLED_TURNS, _MIN_TURNS / math.sqrt(captures))
 
     def obstacle(order: float) -> str | None:
         # A range is searched if its top is fast enough. The caller checks again at the speed that it finds.
@@ -67,22 +78,20 @@ def scope_of(recording: Recording, variants: Sequence[Variant], captures: int) -
             return f"the recording is too short, and {seconds:.2g} s or more would do"
         if (stretch.stop - stretch.start) / rate_hz < 0.9 * seconds:
             return "the sample rate is needlessly high, so resample the recording to a lower one"
-        if rate_hz < _SAMPLES_A_PERIOD * max(order, 2) * shaft_hz:
+        if rate_hz < 2 * len(HARMONICS) * max(order, 2) * shaft_hz:
             return "the sample rate is too low to carry four harmonics"
         return None
 
-    causes: dict[str, str] = {}
-    sought = []
+    targets, missed = [], dict[str, str]()
     for variant in variants:
-        beyond = {part: cause for part, order in variant.parts if (cause := obstacle(order))}
-        causes |= {part: causes.get(part, cause) for part, cause in beyond.items()}
-        sought.append(variant._replace(orders=variant.orders.model_copy(update=dict.fromkeys(beyond))))
+        for part, order in variant.parts:
+            if cause := obstacle(order):
+                missed.setdefault(part, cause)
+            else:
+                targets.append(Target(part, variant, order, *variant.range_of(part)))
     if not variants and (cause := obstacle(_USUAL_ORDER)):
-        causes["impacts"] = cause
-    missed = {cause: [part for part in causes if causes[part] == cause] for cause in causes.values()}
-    # A search for the cage alone says nothing of the races, unless the cage is all that was asked for.
-    searchable = any(each > 1 for each in fault_orders(sought)) or not missed
-    return Scope(low_rpm / 60, high_rpm / 60, speeds is not None, stretch, tuple(sought), missed, searchable)
+        missed["impacts"] = cause
+    return Scope(low_rpm / 60, high_rpm / 60, speeds is not None, stretch, targets, missed)
 
 
 def tachometer(recording: Recording, stretch: slice) -> Doubles | None:
@@ -94,12 +103,8 @@ def tachometer(recording: Recording, stretch: slice) -> Doubles | None:
     return speeds if speeds.any() else None
 
 
-def fault_orders(variants: Sequence[Variant]) -> list[float]:
-    return [order for each in variants for _, order in each.parts]
-
-
-def envelope_top_hz(variants: Sequence[Variant], shaft_hz: float) -> float:
+def top_order(variants: Sequence[Variant]) -> float:
     """Past the last harmonic of the fastest fault; with no bearing, past the third."""
-    if orders := fault_orders(variants):
-        return (len(HARMONICS) + 0.5) * max(_USUAL_ORDER, *orders) * shaft_hz
-    return 3.2 * USUAL_ORDERS[1] * shaft_hz
+    if orders := [order for each in variants for _, order in each.parts]:
+        return (len(HARMONICS) + 0.5) * max(_USUAL_ORDER, *orders)
+    return 3.2 * USUAL_ORDERS[1]

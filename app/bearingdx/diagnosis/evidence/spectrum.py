@@ -5,12 +5,14 @@ import numpy as np
 from bearingdx.core.bearing import Variant
 from bearingdx.core.recording import Signal
 from bearingdx.diagnosis.evidence.patterns import HARMONICS
-from bearingdx.diagnosis.evidence.scope import envelope_top_hz
+from bearingdx.diagnosis.evidence.scope import top_order
 from bearingdx.schemas.evidence import Evidence
 from bearingdx.signal.envelope import MAX_TURNS, Floats, demodulate, middle
 from bearingdx.signal.envelope_lines import SHARP_TURNS
 from bearingdx.signal.order_tracking import resample_by_angle
 from bearingdx.signal.spectra import Doubles, spectra_of
+
+_NONE = Evidence(part=None, score=0, threshold=0, scores={}, rpm=1500, orders=None)
 
 
 def envelope_spectrum(
@@ -20,31 +22,23 @@ def envelope_spectrum(
 
     Without evidence or a band, it is that of the whole signal, pre-whitened.
     """
-    shaft_hz = evidence.rpm / 60 if evidence else 25.0
-    stretch = signal[
-        middle(len(signal), sample_rate_hz, (evidence and evidence.seconds) or MAX_TURNS / shaft_hz)
-    ]
+    shown = evidence or _NONE
+    shaft_hz = shown.rpm / 60
+    stretch = signal[middle(len(signal), sample_rate_hz, shown.seconds or MAX_TURNS / shaft_hz)]
     if len(stretch) < max(64, sample_rate_hz / shaft_hz):
         return np.empty(0), np.empty(0, np.float32)
-    if evidence and evidence.rpm_profile:
-        stretch = resample_by_angle(stretch, np.array(evidence.rpm_profile))
-    variants = [Variant(None, evidence.orders)] if evidence and evidence.orders else []
-    highest_hz = max(
-        envelope_top_hz(variants, shaft_hz), (len(HARMONICS) + 0.5) * ((evidence and evidence.fault_hz) or 0)
-    )
-    demodulated = demodulate(stretch, sample_rate_hz, highest_hz)
-    band_hz = evidence and evidence.band_hz
-    low_hz, high_hz = band_hz or (0, sample_rate_hz / 2)
-    whitened = not (evidence and band_hz) or evidence.whitened
-    distances = [
-        (each.whitened != whitened, abs(each.low_hz - low_hz) + abs(each.high_hz - high_hz))
-        for each in demodulated.bands
-    ]
-    row = 1 + distances.index(min(distances))
-    spectra = spectra_of(
-        demodulated.series[row : row + 1], demodulated.rate_hz, SHARP_TURNS / shaft_hz, to_plot=True
-    )
-    return spectra.frequency_hz, spectra.amplitude[0]
+    if shown.rpm_profile:
+        stretch = resample_by_angle(stretch, np.array(shown.rpm_profile))
+    top_hz = shaft_hz * top_order([Variant(None, shown.orders)] if shown.orders else [])
+    top_hz = max(top_hz, (len(HARMONICS) + 0.5) * (shown.fault_hz or 0))
+    envelopes = demodulate(stretch, sample_rate_hz, top_hz)
+    low_hz, high_hz = shown.band_hz or (0, sample_rate_hz / 2)
+    alike = (each for each in envelopes.bands if each.whitened == (shown.whitened or not shown.band_hz))
+    band = min(alike, key=lambda each: abs(each.low_hz - low_hz) + abs(each.high_hz - high_hz))
+    series = envelopes.series[band.rows].mean(axis=0, keepdims=True)
+    spectra = spectra_of(series, envelopes.rate_hz, SHARP_TURNS / shaft_hz, to_plot=True)
+    gain = envelopes.gain(spectra.bin_hz)
+    return spectra.frequency_hz[: len(gain)], spectra.amplitude[0, : len(gain)] * gain
 
 
 def compact_envelope_spectrum(
