@@ -46,7 +46,5 @@ def multiply(home: Path, asset: str, rows: int) -> None:
         copy("asset_states", "asset_id = :asset", rows // 100, asset_id="asset_id || '-' || n")
         copy("audit", "true", rows, id="NULL", target="target || '-' || n")
         # So that the service's next block begins after these.
-        latest = "json_extract(state_json, '$.latest.measured_at')"
-        after = f"json_set(state_json, '$.block_after', {latest}, '$.block_length', 0)"
-        database.execute(f"UPDATE asset_states SET state_json = {after}")
+        database.execute("UPDATE asset_states SET state_json = json_set(state_json, '$.block_length', 0)")
         database.execute("UPDATE assets SET measurement_count = ? WHERE id = ?", (rows, asset))

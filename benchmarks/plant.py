@@ -1,4 +1,4 @@
-"""Bringing a plant in: its register, a history of files, and the work list. On SQLite, in CPU seconds."""
+"""Bringing a plant in: its register, a history of files, and the lists. On SQLite, in CPU seconds."""
 
 import argparse
 import resource
@@ -59,7 +59,7 @@ def _lists(folder: Path, assets: int) -> Iterator[tuple[object, ...]]:
             with closing(sqlite3.connect(folder / "lists" / "bearingdx.sqlite")) as database, database:
                 for statement in (_ALERT, _ALERTED):
                     database.execute(statement, {"count": share * assets})
-            for path in ("/worklist", "/worklist.csv"):
+            for path in ("/worklist", "/worklist.csv", "/machines", "/assets"):
                 used = _used(server, lambda path=path: server.http.get(path).raise_for_status(), times=10)
                 yield f"{path}, {share:.0%} with an alert", None, *(1e3 * each for each in used[1:])
 

@@ -7,7 +7,6 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from bearingdx.core.errors import NotFound
 from bearingdx.diagnosis.indicators import RMS, ratio
 from bearingdx.monitoring import episodes
 from bearingdx.monitoring.severity import ZONE_LIMITS_MM_S
@@ -16,7 +15,7 @@ from bearingdx.schemas import monitoring as answers
 from bearingdx.schemas.monitoring import WORST_FIRST
 from bearingdx.store.catalog import conditions
 from bearingdx.store.history import alerts, assets
-from bearingdx.store.history.measurements import Query, Row, as_dicts
+from bearingdx.store.history.statements import Query, Row, as_dicts
 from bearingdx.store.tables.history import Asset, AssetState
 
 _WORST_FIRST = sa.select(Asset.id).where(assets.LIVE).order_by(Asset.rank, Asset.id)
@@ -110,9 +109,3 @@ def _machine(members: Sequence[Row]) -> answers.Machine:
         alerts=sum(alerted),
         overdue=overdue.count(True),
     )
-
-
-def members_of(session: Session, machine: str) -> list[assets.Settings]:
-    if members := assets.settings_on(session, machine):
-        return members
-    raise NotFound(f"No asset has the machine {machine[:120]!r}.", field="machine", got=machine[:120])

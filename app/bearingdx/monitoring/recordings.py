@@ -15,7 +15,8 @@ from bearingdx.schemas.evidence import Evidence
 from bearingdx.store import bearings
 from bearingdx.store.history import measurements
 from bearingdx.store.history.assets import Settings
-from bearingdx.store.history.measurements import Row, Span, signal_at
+from bearingdx.store.history.measurements import Span, signal_at
+from bearingdx.store.history.statements import Row
 from bearingdx.store.tables.history import KeptRecording
 
 KEPT_POINTS = 2**20

@@ -23,7 +23,8 @@ from bearingdx.monitoring.state import MARKS, READING, STATE, TICK, Mark, Readin
 from bearingdx.schemas.monitoring import NOT_RUNNING, SEVERITIES, WORST_FIRST, Measurement
 from bearingdx.store import audit
 from bearingdx.store.history import alerts, assets, blocks, measurements
-from bearingdx.store.history.measurements import Row, Span
+from bearingdx.store.history.measurements import Span
+from bearingdx.store.history.statements import Row
 from bearingdx.store.tables import history as tables
 from bearingdx.store.tables.base import now, pack
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from bearingdx.monitoring.episodes import Sources, source_of
-from bearingdx.store.history.measurements import as_dicts
+from bearingdx.store.history.statements import as_dicts
 from bearingdx.store.tables.history import Alert, Asset
 
 COLUMNS = (

@@ -14,7 +14,7 @@ from bearingdx.schemas.base import Page
 from bearingdx.schemas.monitoring import Machine, MachineMeasurements
 from bearingdx.schemas.recordings import MachineFields
 from bearingdx.services.measure import Asked, measure
-from bearingdx.store.history.assets import Settings
+from bearingdx.store.history.assets import Settings, settings_on
 
 router = APIRouter(prefix="/machines", tags=["machines"])
 
@@ -44,7 +44,7 @@ def list_machines(
 @router.get("/{machine}")
 def get_machine(service: TheService, machine: MachineId) -> Machine:
     with service.upkeep.caught_up() as session:
-        overview.members_of(session, machine)
+        settings_on(session, machine)
         return overview.shown_machines(session, [machine])[0]
 
 
@@ -57,7 +57,7 @@ async def measure_machine(service: TheService, machine: MachineId, request: Requ
 
     def read_members() -> list[Settings]:
         with service.store.read() as session:
-            return overview.members_of(session, machine)
+            return settings_on(session, machine)
 
     members = await anyio.to_thread.run_sync(read_members)
     takers = [each for each in members if each.channel is not None or len(members) == 1]

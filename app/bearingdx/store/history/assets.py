@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from bearingdx.core.bearing import Bearing
 from bearingdx.core.errors import InvalidInput, NotFound
 from bearingdx.core.recording import speed_range
-from bearingdx.store.history.measurements import Row, Together
+from bearingdx.store.history.statements import Row, Together
 from bearingdx.store.tables.base import now
 from bearingdx.store.tables.history import Asset, AssetState
 
@@ -105,7 +105,9 @@ def is_on(machine: str) -> sa.ColumnElement[bool]:
 
 def settings_on(session: Session, machine: str) -> list[Settings]:
     """In order of id, in which they are locked."""
-    return sorted(map(settings_in, session.execute(_SETTINGS.where(is_on(machine)))))
+    if members := sorted(map(settings_in, session.execute(_SETTINGS.where(is_on(machine))))):
+        return members
+    raise NotFound(f"No asset has the machine {machine[:120]!r}.", field="machine", got=machine[:120])
 
 
 def stale(session: Session, name: str | None = None) -> dict[str, int]:

@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from bearingdx.store.history.measurements import Query, Row, Span
+from bearingdx.store.history.measurements import Span
+from bearingdx.store.history.statements import Query, Row
 from bearingdx.store.tables.history import Checkpoint, Measurement, TrendBlock
 
 BLOCK = 64
@@ -62,7 +63,7 @@ def trend(session: Session, span: Span, points: int) -> Sequence[Row]:
     Past that many, equal stretches of time are each folded into one row. Skipping would lose the peaks.
     """
     rows, parts = _ROWS.where(span.of(Measurement)), _blocks_and_edges(session, span)
-    last, first, total, *_ = session.execute(_worst(parts)).one()
+    last, first, total = session.execute(_worst(parts, TREND[:3])).one()
     if not total or total <= points:
         return session.execute(rows.order_by(Measurement.measured_at)).all()
     if total < min(BLOCK * points, _MOST_ROWS_READ):
@@ -88,5 +89,5 @@ def _blocks_and_edges(session: Session, span: Span) -> sa.Subquery:
     ).subquery()
 
 
-def _worst(rows: sa.Subquery) -> Query:
-    return sa.select(*(_WORST.get(name, sa.func.max)(rows.c[name]) for name in TREND))
+def _worst(rows: sa.Subquery, columns: Sequence[str] = TREND) -> Query:
+    return sa.select(*(_WORST.get(name, sa.func.max)(rows.c[name]) for name in columns))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
@@ -10,11 +10,9 @@ from sqlalchemy.orm import Session, aliased
 from bearingdx.core.errors import NotFound
 from bearingdx.core.recording import Recording, Signal
 from bearingdx.schemas import monitoring as answers
+from bearingdx.store.history.statements import Query, Row, Together
 from bearingdx.store.tables.base import unpack
 from bearingdx.store.tables.history import Answer, Asset, KeptRecording, Measurement, Timed
-
-Query = sa.Select[*tuple[Any, ...]]
-Row = sa.Row[*tuple[Any, ...]]
 
 _DELETED_AT_ONCE, _READ_AT_ONCE = 5000, 256
 
@@ -34,27 +32,8 @@ class Span(NamedTuple):
         )
 
 
-class Together:
-    """Writes that share their parameters. Postgres takes them as one statement, which saves round trips."""
-
-    def __init__(self, first: sa.Insert | sa.Update, *others: sa.Insert | sa.Update) -> None:
-        self._apart, self._as_one = [first, *others], [first.add_cte(*(each.cte() for each in others))]
-
-    def write(self, session: Session, parameters: Mapping[str, object]) -> None:
-        connection = session.connection()
-        for statement in self._as_one if connection.dialect.name == "postgresql" else self._apart:
-            connection.execute(statement, parameters)
-
-
 def _insert(table: type[Measurement | Answer | KeptRecording]) -> sa.Insert:
     return sa.insert(table).values({each: sa.bindparam(each.name) for each in table.__table__.c})
-
-
-def as_dicts(session: Session, query: Query) -> list[dict[str, Any]]:
-    """For long lists: a row's attributes take several times as long to read."""
-    result = session.connection().execute(query)
-    keys = list(result.keys())
-    return [dict(zip(keys, row, strict=True)) for row in result.all()]
 
 
 def _same(one: type[Timed], other: type[Timed]) -> sa.ColumnElement[bool]:
