@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from tests.diagnosis.signals import noise, tones
 
+from bearingdx.signal.envelope import rfft
 from bearingdx.signal.spectra import MIN_LINE, find_peaks, spectra_of
 
 RATE_HZ = 2000
@@ -39,3 +40,9 @@ def test_noise_is_significant_no_more_often_than_it_should_be(segment_s, times, 
     found = found if times == 1 else found.broadened(times)
     frequencies = RATE_HZ / 2 / found.width_hz
     assert 0.05 < len(find_peaks(found).hz) / frequencies / np.exp(-MIN_LINE) < 2
+
+
+@pytest.mark.parametrize("points", [2, 8, 1000, 1250, 25_600])
+def test_the_quick_transform_is_numpys(points):
+    signal = np.float32(noise(1)[:points])
+    assert rfft(signal) == pytest.approx(np.fft.rfft(np.float64(signal), norm="forward"), abs=1e-6)

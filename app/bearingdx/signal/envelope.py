@@ -27,6 +27,7 @@ _OVERLAP = 1.5
 _DITHER = 1e-4 * (np.random.default_rng(0).random(2**18, np.float32) - 0.5)
 _LANES = 4
 """SciPy transforms this many rows in the time of one, and any that are left over one by one."""
+_DFT = fft.fft(np.eye(_LANES, dtype=np.complex64))
 
 
 class Band(NamedTuple):
@@ -69,15 +70,14 @@ class Envelopes:
         bins = np.arange(1 + int(self.top_hz / bin_hz), dtype=np.float32)
         return np.asarray(1 / np.maximum(1 - bins * (bin_hz / self.bands[0].high_hz), 0.5), np.float32)
 
-    def transform(self, segments: Floats, length: int) -> Lines:
+    def transform(self, segments: Floats) -> Lines:
         """The Fourier lines up to `top_hz` of segments of `series`: the signal's, then each band's."""
-        gain, narrow = self.gain(self.rate_hz / length).repeat(2), 1 + 2 * self.count
+        gain, narrow = self.gain(self.rate_hz / segments.shape[-1]).repeat(2), 1 + 2 * self.count
         parts = np.empty((len(segments), 1 + len(self.bands), len(gain)), np.float32)
-        lines = fft.rfft(segments, length).view(np.float32)
-        np.multiply(lines[:, :narrow, : len(gain)], gain, out=parts[:, :narrow])
+        np.multiply(fft.rfft(segments).view(np.float32)[:, :narrow, : len(gain)], gain, out=parts[:, :narrow])
         # The mean of lines is the lines of the mean, which spares the wide bands' transforms.
-        means = self.members[2 * self.count :] / self.members[2 * self.count :].sum(axis=1, keepdims=True)
-        np.matmul(means, parts[:, 1 + self.count : narrow], out=parts[:, narrow:])
+        wide = self.members[2 * self.count :]
+        np.matmul(wide / wide.sum(axis=1)[:, None], parts[:, 1 + self.count : narrow], out=parts[:, narrow:])
         return parts.view(np.complex64)
 
 
@@ -119,6 +119,14 @@ def demodulate(stretch: Floats, sample_rate_hz: float, top_hz: float) -> Envelop
     return Envelopes(series, seconds, kept / seconds, bands, members, rms)
 
 
+def rfft(signal: Floats) -> Lines:
+    """SciPy's with `norm="forward"`, in half its time: one step of Cooley and Tukey's gives it four rows."""
+    if len(signal) % 8:
+        return np.asarray(fft.rfft(signal, norm="forward"))
+    first, second, third, last = _DFT @ (fft.rfft(signal.reshape(-1, _LANES).T) * _twiddles(len(signal)))
+    return np.concatenate([first[:-1], last[:0:-1].conj(), second[:-1], third[::-1].conj()])
+
+
 @lru_cache
 def _bank(count: int, step_hz: float, width_hz: float) -> tuple[list[Band], Floats]:
     spans = 2 * [(each, each + 1) for each in range(count)]
@@ -149,4 +157,11 @@ def _spectrum(stretch: Floats) -> tuple[Lines, float]:
     for start in range(0, len(scaled), len(_DITHER)):
         piece = scaled[start : start + len(_DITHER)]
         piece += _DITHER[: len(piece)]
-    return fft.rfft(scaled, norm="forward", overwrite_x=True)[:-1], scale
+    return rfft(scaled)[:-1], scale
+
+
+@lru_cache(maxsize=4)
+def _twiddles(points: int) -> Lines:
+    angle = np.outer(np.arange(_LANES, dtype=np.float32), np.arange(points // 8 + 1, dtype=np.float32))
+    angle *= 2 * np.pi / points
+    return np.asarray((np.cos(angle) - 1j * np.sin(angle)) / points, np.complex64)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bearingdx.signal.envelope import Envelopes, Floats
+from bearingdx.signal.envelope import Envelopes, Floats, rfft
 from bearingdx.signal.spectra import Doubles, Spectra
 
 PROFILE_POINTS = 33
@@ -80,7 +80,7 @@ def resample_by_angle(signal: Floats, profile: Doubles) -> Floats:
     speed = np.interp(knots, np.linspace(0, 1, len(profile)), profile)
     angle = np.concatenate([[0], np.cumsum(speed[1:] + speed[:-1])])
     # Interpolating between the samples themselves would modulate the high frequencies.
-    dense: Floats = fft.irfft(fft.rfft(signal, norm="forward"), 2 * len(signal), norm="forward")
+    dense: Floats = fft.irfft(rfft(signal), 2 * len(signal), norm="forward")
     at = np.interp(np.linspace(0, angle[-1], len(signal)), angle, knots * (len(dense) - 2))
     whole = at.astype(np.intp)
     values = dense.take(whole)

@@ -58,7 +58,10 @@ class Spectra:
 def spectra_of(
     series: Floats, rate_hz: float, segment_s: float, transform: Transform = fft.rfft, to_plot: bool = False
 ) -> Spectra:
-    """Welch's estimate for each of `series`, with segments of about `segment_s`."""
+    """Welch's estimate for each of `series`, with segments of about `segment_s`.
+
+    Only series that are `to_plot` may have an offset.
+    """
     points = series.shape[1]
     count = max(1, math.ceil(2 * points / rate_hz / segment_s - 1.5))
     length = (
@@ -67,7 +70,7 @@ def spectra_of(
     count = segment_count(points, length)
     # Padding keeps a line's height between two bins, and parts the close lines of a short recording.
     padding = 2 if to_plot or count == 1 else 1
-    power = welch(series, length, padding, transform).astype(np.float32, copy=False)
+    power = welch(series, length, padding, transform, detrend=to_plot).astype(np.float32, copy=False)
     power *= 2 * padding * _HANN_BANDWIDTH
     # Hann windows that overlap by half share 1/36 of their variance with each neighbour.
     averages = (2 * points / length - 1) / (1 + (count - 1) / count / 18)

@@ -9,20 +9,25 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-Transform = Callable[[Any, int], Any]
-"""As `rfft`: from (segments, ..., points) and the length to pad them to, to their Fourier lines."""
+Transform = Callable[[Any], Any]
+"""From (segments, ..., points) to their Fourier lines."""
 
 _POINTS_AT_ONCE = 2**19
 
 
 def welch(
-    series: NDArray[np.floating[Any]], length: int, padding: int = 1, transform: Transform = np.fft.rfft
+    series: NDArray[np.floating[Any]],
+    length: int,
+    padding: int = 1,
+    transform: Transform = np.fft.rfft,
+    *,
+    detrend: bool = True,
 ) -> NDArray[np.floating[Any]]:
     """The one-sided power spectrum of each of `series`, (..., points), in the precision of `series`.
 
     Bin k lies at k / (padding * length) cycles a sample, and the sum over a band is the band's variance.
-    Segments of `length` points lose their mean, and are weighted by a Hann window. They overlap by half or
-    more and reach both ends, so that no stretch is left out. SciPy's `rfft` is quicker, where it is loaded.
+    Segments of `length` points lose their mean, with `detrend`, and are weighted by a Hann window. They
+    overlap by half or more and reach both ends, so that no stretch is left out.
     """
     points = series.shape[-1]
     count = segment_count(points, length)
@@ -33,8 +38,10 @@ def welch(
     at_once, powers = max(1, _POINTS_AT_ONCE * count // segments.size), []
     for first in range(0, count, at_once):
         some = segments[first : first + at_once]
-        some = some - some.sum(axis=-1, keepdims=True) / length
-        amplitude = np.abs(transform(np.multiply(some, window, out=some), padding * length))
+        padded = np.zeros((*some.shape[:-1], padding * length), series.dtype)
+        centred = some - some.sum(axis=-1, keepdims=True) / length if detrend else some
+        np.multiply(centred, window, out=padded[..., :length])
+        amplitude = np.abs(transform(padded))
         powers.append(reduce(np.add, np.square(amplitude, out=amplitude)))
     return np.asarray(reduce(np.add, powers))
 

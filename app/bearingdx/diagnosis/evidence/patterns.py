@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammainccinv
 
-from bearingdx.schemas.evidence import Line
 from bearingdx.signal.envelope import Band
 from bearingdx.signal.envelope_lines import EnvelopeLines
 from bearingdx.signal.shaft import Shaft
 from bearingdx.signal.spectra import Doubles, Peaks
 
-HARMONICS = np.arange(1, 5)
+HARMONICS = np.arange(1.0, 5)
 
 _FALSE_ALARMS, _COMBS_TRIED, _FLOOR_ERROR = 1e-6, 1e5, 1.5
 THRESHOLD = round(_FLOOR_ERROR * float(gammainccinv(len(HARMONICS) - 1, _FALSE_ALARMS / _COMBS_TRIED)), 1)
@@ -29,7 +28,7 @@ _SHARP = 0.35
 _MOST_PATTERNS = 16
 _SLACKS = 0.2 + 0.25 * HARMONICS, 0.4 + 0.05 * HARMONICS
 _TALLEST_AS_SECOND = np.array([1.0, 1, 2, 0])
-_SIDEBANDS = np.array([-2, -1, 0, 1, 2])
+_SIDEBANDS = np.arange(-2.0, 3)
 _DIVISORS = np.arange(2, 25)
 _FRACTIONS = np.concatenate([np.arange(1, each) / each for each in _DIVISORS])
 _MEAN_BY_DIVISOR = np.repeat(np.diag(1 / (_DIVISORS - 1)), _DIVISORS - 1, axis=0)
@@ -95,19 +94,14 @@ class Pattern:
             max(math.sqrt(depths[2 - each] * depths[2 + each]) for each in (1, 2)) / (depths[2] or 1)
         )
 
-    def lines(self, spacing_hz: float) -> list[Line]:
-        """A defect that turns passes through the load zone, which puts sidebands beside each harmonic."""
+    def lines(self, spacing_hz: float) -> list[dict[str, float]]:
+        """The fields of each `Line`. A defect that turns through the load zone has sidebands too."""
         sidebands = _SIDEBANDS if spacing_hz else _SIDEBANDS[2:3]
         index, apart_hz = self.peaks.nearest(self.row, self.hz * HARMONICS[:, None] + spacing_hz * sidebands)
         rows, columns = found = np.nonzero(apart_hz <= 0.6 * self.width_hz)
-        places = HARMONICS[rows].tolist(), sidebands[columns].tolist()
         hz, heights_db = self.peaks.hz[index[found]], 10 * np.log10(self.peaks.height[index[found]])
-        return [
-            Line(harmonic=harmonic, sideband=sideband, frequency_hz=frequency_hz, height_db=height_db)
-            for harmonic, sideband, frequency_hz, height_db in zip(
-                *places, hz.round(3).tolist(), heights_db.round(1).tolist(), strict=True
-            )
-        ]
+        table = np.array([HARMONICS[rows], sidebands[columns], hz.round(3), heights_db.round(1)]).T.tolist()
+        return [{"harmonic": k, "sideband": n, "frequency_hz": at, "height_db": db} for k, n, at, db in table]
 
     def _depths_at(self, hz: Doubles, slack_hz: Doubles | float) -> Doubles:
         index, apart_hz = self.peaks.nearest(self.row, hz)
