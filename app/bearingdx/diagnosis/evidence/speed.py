@@ -114,7 +114,5 @@ def _at_both(own: Reading | None, at_rival: Reading, confirmed: bool) -> Reading
         return own._replace(deep=at_rival.deep, suspect=at_rival.suspect)
     if own and not (at_rival.part or at_rival.doubt) and (confirmed or own.has_sidebands):
         return own
-    # Impacts on a shaft harmonic are a finding only with their part.
-    on_a_line = at_rival.deep and at_rival.doubt not in (None, "drive")
-    deep = at_rival.deep and not on_a_line and at_rival.pattern.strength >= AGAINST_A_DOUBT
-    return at_rival._replace(part=None, fits=(), deep=deep, suspect=at_rival.suspect or on_a_line)
+    deep = at_rival.deep and at_rival.pattern.strength >= AGAINST_A_DOUBT
+    return at_rival._replace(part=None, fits=(), deep=deep)
