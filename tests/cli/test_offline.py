@@ -69,6 +69,12 @@ def test_diagnose_searches_a_range_of_speeds_and_keeps_quiet_about_a_model_nobod
     assert not any(words in bare + ranged for words in ("best class", "cwru", "dapt"))
 
 
+def test_diagnose_gives_the_velocity_once_it_is_told_the_unit(site):
+    np.save(file := site.folder / "tone.npy", np.sin(2 * np.pi * 100 * np.arange(24_000) / 12_000))
+    said = json.loads(site.run("diagnose", file, "--sample-rate", 12_000, "--unit", "m/s2", "--json").stdout)
+    assert said["indicators"]["velocity_rms_mm_s"] == pytest.approx(1000 / (200 * np.pi * 2**0.5), rel=0.02)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

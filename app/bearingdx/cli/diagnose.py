@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bearingdx.cli.options import Bearing, Channel, File, Json, Rpm, RpmMax, RpmMin, SampleRate
+from bearingdx.cli.options import Bearing, Channel, File, Json, Rpm, RpmMax, RpmMin, SampleRate, Unit
 from bearingdx.resources import SHIPPED_MODELS
 from bearingdx.threads import limit_pools
 
@@ -20,6 +20,7 @@ def diagnose(
     rpm_min: RpmMin = None,
     rpm_max: RpmMax = None,
     channel: Channel = None,
+    unit: Unit = None,
     bearing: Bearing = None,
     as_json: Json = False,
 ) -> None:
@@ -28,7 +29,7 @@ def diagnose(
     gc.disable()  # Imports leave no garbage, yet to look for it among them takes a tenth of the command.
     from bearingdx.cli.reports import print_diagnosis
     from bearingdx.core.bearing import parse_bearing
-    from bearingdx.core.bundle import DEFAULT_900_POINT_MODEL, DEFAULT_MODEL
+    from bearingdx.core.bundle import default_model
     from bearingdx.core.recording import speed_range
     from bearingdx.diagnosis import verdict
     from bearingdx.diagnosis.classifier import Classifier
@@ -37,9 +38,9 @@ def diagnose(
 
     rpm_range = speed_range(rpm_min, rpm_max)
     recording = read_recording(file, channel=channel, sample_rate_hz=sample_rate, rpm=rpm)
-    recording = replace(recording, rpm_range=rpm_range)
+    recording = replace(recording, rpm_range=rpm_range, unit=unit or recording.unit)
     if (model, condition, bearing) == (None, None, None):  # The database would take longer than all the rest.
-        name = DEFAULT_900_POINT_MODEL if len(recording.signal) == 900 else DEFAULT_MODEL
+        name = default_model(len(recording.signal))
         question = Question(Classifier(SHIPPED_MODELS / name, name), asked=False)
     else:
         from bearingdx.serving.routing import RoutingTable, completed

@@ -16,6 +16,7 @@ Rpm = Annotated[float | None, typer.Option(min=0, max=1e6, help="The shaft's spe
 RpmMin = Annotated[float | None, typer.Option(min=1, max=1e6, help="In place of --rpm: the lowest speed.")]
 RpmMax = Annotated[float | None, typer.Option(min=1, max=1e6, help="With --rpm-min: the highest speed.")]
 Channel = Annotated[str | None, typer.Option(help="The channel's name or number, in a file of several.")]
+Unit = Annotated[str | None, typer.Option(help="The unit of the samples, such as g or m/s2.")]
 Bearing = Annotated[
     str | None, typer.Option(help="A catalogue name such as 6205, or a geometry or fault orders as JSON.")
 ]

@@ -24,7 +24,6 @@ DESCRIPTION_FILE = "bundle.json"
 BUNDLE_FILES = (DESCRIPTION_FILE, GRAPH_FILE, WEIGHTS_FILE)
 
 DEFAULT_MODEL = "cwru"
-"""The shipped model that answers when a request names none."""
 DEFAULT_900_POINT_MODEL = "cwru-dae-cnn"
 
 Part = Literal["none", "inner", "outer", "ball", "cage"]
@@ -156,3 +155,8 @@ def parse_description(text: str | bytes) -> Description:
 
 def read_description(bundle: Path) -> Description:
     return parse_description((bundle / DESCRIPTION_FILE).read_bytes())
+
+
+def default_model(points: int) -> str:
+    """The shipped model that answers for a signal of this length, where none is named."""
+    return DEFAULT_900_POINT_MODEL if points == 900 else DEFAULT_MODEL

@@ -9,8 +9,8 @@ import numpy as np
 
 from bearingdx.core.bundle import GRAPH_FILE
 from bearingdx.core.errors import InvalidInput
-from bearingdx.core.resource_limits import limit_resources
 from bearingdx.diagnosis.classifier import CHUNK_WINDOWS, Classifier
+from bearingdx.resource_limits import limit_resources
 
 _CPU_S = 20
 _WAIT_S = 200

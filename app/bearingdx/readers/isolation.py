@@ -26,8 +26,8 @@ from pkgutil import resolve_name
 from typing import Any, BinaryIO, TypeVar, cast
 
 from bearingdx.core.errors import BearingdxError, Unavailable
-from bearingdx.core.resource_limits import limit_resources
 from bearingdx.readers.limits import MAX_UNPACKED_BYTES, needs_room
+from bearingdx.resource_limits import limit_resources
 
 Result = TypeVar("Result")
 

@@ -5,7 +5,7 @@ import threading
 from dataclasses import replace
 
 from bearingdx.core.bearing import Bearing, GivenOrders, resolved
-from bearingdx.core.bundle import DEFAULT_900_POINT_MODEL, DEFAULT_MODEL
+from bearingdx.core.bundle import DEFAULT_900_POINT_MODEL, DEFAULT_MODEL, default_model
 from bearingdx.core.errors import InvalidInput, NotFound, Unavailable
 from bearingdx.core.recording import Recording
 from bearingdx.serving.classifiers import Classifiers
@@ -74,7 +74,7 @@ class RoutingTable:
             return route
         among = self._defaults if model is None else self._routes
         if model is None:
-            model = DEFAULT_900_POINT_MODEL if points == 900 else DEFAULT_MODEL
+            model = default_model(points)
         route = among.get(model)
         if route is None:
             raise models.not_found(model, (name for name, each in self._routes.items() if not each.condition))

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bearingdx.cli.options import Bearing, Channel, File, Json, Rpm, RpmMax, RpmMin, SampleRate
-from bearingdx.cli.remote.common import Key, Unit, Url, print_json
+from bearingdx.cli.options import Bearing, Channel, File, Json, Rpm, RpmMax, RpmMin, SampleRate, Unit
+from bearingdx.cli.remote.common import Key, Url, print_json
 from bearingdx.cli.reports import print_diagnosis
 from bearingdx.cli.tables import print_table
 from bearingdx.client import Client

@@ -13,7 +13,6 @@ from bearingdx.core.errors import InvalidInput
 
 Url = Annotated[str | None, typer.Option(help="The service. By default, BEARINGDX_URL or else this host's.")]
 Key = Annotated[str | None, typer.Option(help="An API key. By default, that in BEARINGDX_API_KEY.")]
-Unit = Annotated[str | None, typer.Option(help="The unit of the samples, such as g or m/s2.")]
 
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 

@@ -11,8 +11,8 @@ from typing import Annotated
 
 import typer
 
-from bearingdx.cli.options import Channel, Rpm, SampleRate
-from bearingdx.cli.remote.common import Key, Unit, Url, check_one_of, files_in, say_refused
+from bearingdx.cli.options import Channel, Rpm, SampleRate, Unit
+from bearingdx.cli.remote.common import Key, Url, check_one_of, files_in, say_refused
 from bearingdx.cli.tables import print_table
 from bearingdx.client import Client
 from bearingdx.client.assets import Span
