@@ -45,7 +45,8 @@ def take(
     digest_then, first_at = measurements.clashes(session, asset, time, digest)
     # A dead sensor does give the same samples again and again, and each time that is news.
     is_flat = reading.findings.indicators.kurtosis is None
-    if digest_then == digest if measured_at else first_at and not is_flat:
+    is_repeat = digest_then == digest if measured_at else first_at and not is_flat
+    if is_repeat:
         first = measurements.answer_at(session, asset, measured_at or first_at)
         return first.model_copy(update={"repeated": True})
     if measured_at and digest_then:
@@ -63,10 +64,12 @@ def take(
     if measured_at and time < timeline.state.measured_at == timeline.state.received_at:
         _move_misdated(timeline, time - TICK)
     reading.measured_at, reading.received_at = time, received_at
-    answer, is_changed = timeline.add(*arrival, first_at), timeline.replay_if_short()
+    answer = timeline.add(*arrival, first_at)
+    is_changed = timeline.replay_if_short()
     if timeline.kept_bytes > most_bytes:
-        reset_at, is_stale, is_changed = timeline.state.reset_at, timeline.stale_from is not None, True
+        reset_at, is_stale = timeline.state.reset_at, timeline.stale_from is not None
         timeline.kept_bytes = recordings.thin(session, asset, most_bytes, reset_at, is_stale=is_stale)
+        is_changed = True
     timeline.save()
     if is_changed:
         answer = measurements.answer_at(session, asset, time)

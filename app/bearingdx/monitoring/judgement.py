@@ -121,20 +121,23 @@ def _own_reference(state: State, reading: Reading, point: OperatingPoint) -> _Re
     """The nearest baseline that covers the operating point, those that judge first; or else an empty one."""
     found, is_measured = reading.findings, reading.rpm_is_measured
     assert found.levels is not None
+    empty = _Reference(Baseline(**vars(point)), found.levels, None)
     covering = [each for each in state.baselines if each.covers(point)]
-    if covering:
-        is_same, baseline = min(
-            ((each.has_same_speed(found.tones_hz, found.seconds), each) for each in covering),
-            key=lambda each: (each[0] is False, each[1].needed > 0, each[1].rpm_gap(point)),
-        )
-        levels = baseline.in_own_unit(found.levels, point.unit)
-        departure = baseline.departure(levels, at_known_speed=is_same is not None or is_measured)
-        # Under a nameplate's rpm, a change of speed shows only in the tones. It explains only a modest rise.
-        may_have_moved = is_same is False and not (found.has_impacts or (is_measured and baseline.rpm))
-        elsewhere = baseline.departure_at(point, levels) if may_have_moved else None
-        if not (departure and elsewhere and elsewhere.share <= 1 < departure.share):
-            return _Reference(baseline, levels, departure)
-    return _Reference(Baseline(**vars(point)), found.levels, None)
+    if not covering:
+        return empty
+    is_same, baseline = min(
+        ((each.has_same_speed(found.tones_hz, found.seconds), each) for each in covering),
+        key=lambda each: (each[0] is False, each[1].needed > 0, each[1].rpm_gap(point)),
+    )
+    levels = baseline.in_own_unit(found.levels, point.unit)
+    departure = baseline.departure(levels, at_known_speed=is_same is not None or is_measured)
+    # Under a nameplate's rpm, a change of speed shows only in the tones. It explains only a modest rise.
+    may_have_moved = is_same is False and not (is_measured and baseline.rpm)
+    if may_have_moved and departure and departure.share > 1 and not found.has_impacts:
+        at_other_speed = baseline.departure_at(point, levels)
+        if at_other_speed and at_other_speed.share <= 1:
+            return empty
+    return _Reference(baseline, levels, departure)
 
 
 def _nearest_reference(state: State, reading: Reading, point: OperatingPoint, own: _Reference) -> _Reference:

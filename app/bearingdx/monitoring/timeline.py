@@ -212,8 +212,9 @@ class Timeline:
         """An episode that is judged again keeps its alert, closed or not."""
         for kind, episode in state.episodes.items():
             if not episode.alert:
-                later = sorted((m for m in self.marks if m.at >= episode.opened_at), key=lambda m: m.at)
-                ids = [each.alert for each in later if (each.action, each.kind) == ("close", kind)]
+                closings = [each for each in self.marks if (each.action, each.kind) == ("close", kind)]
+                closings.sort(key=lambda each: each.at)
+                ids = [each.alert for each in closings if each.at >= episode.opened_at]
                 ids += [each.id for each in alerts.unclosed(self.session, [self.asset]) if each.kind == kind]
                 episode.alert = ids[0] if ids else uuid.uuid4().hex
 

@@ -122,20 +122,23 @@ class Upkeep:
     def _replay(self, names: Iterable[str], deadline: float = math.inf) -> None:
         for name in names:
             try:
-                reached = BEGINNING
-                while time.monotonic() < deadline and not self._closing.is_set():
-                    with self.timeline(name) as timeline:
-                        # It gives up where late measurements keep undoing its work.
-                        if (timeline.stale_from or reached) < reached or timeline.replay():
-                            break
-                    reached = timeline.stale_from or reached
-                    time.sleep(_BETWEEN_BATCHES_S)
+                self._replay_one(name, deadline)
             except NotFound:
                 continue
             except Unavailable:
                 raise
             except Exception:  # One asset's history must not keep the others from being read.
                 log.exception("The history of %r could not be judged again.", name)
+
+    def _replay_one(self, name: str, deadline: float) -> None:
+        """It gives up where late measurements keep undoing its work."""
+        reached = BEGINNING
+        while time.monotonic() < deadline and not self._closing.is_set():
+            with self.timeline(name) as timeline:
+                if timeline.stale_from is None or timeline.stale_from < reached or timeline.replay():
+                    return
+            reached = timeline.stale_from
+            time.sleep(_BETWEEN_BATCHES_S)
 
     def _forget_expired(self) -> None:
         cutoff = now() - timedelta(days=min(self._store.settings.history_days, 365_000))

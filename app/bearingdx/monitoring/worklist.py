@@ -75,7 +75,8 @@ def tasks(session: Session) -> list[dict[str, Any]]:
             source_of(*where, of_all)  # What has opened no alert may echo one, but never hides one.
             action = (_FOR_A_BEARING if task["part"] else _FOR_A_MACHINE)[task["severity"]]
             task["action"] = action if task["alert"] else f"Measure again now. If that confirms it: {action}"
-        listed[task["asset"], task["kind"]], task["echoes"] = task, []
+        task["echoes"] = []
+        listed[task["asset"], task["kind"]] = task
     return list(listed.values())
 
 

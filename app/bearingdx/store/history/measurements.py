@@ -83,11 +83,13 @@ def rewrite(session: Session, rows: Sequence[Mapping[str, object]]) -> None:
 def oldest_first(session: Session, query: Query, span: Span) -> Iterator[Row]:
     """For a query on `Answer`. It is read in batches, so the caller may write meanwhile, or stop early."""
     query = query.order_by(Answer.measured_at).limit(_READ_AT_ONCE)
-    batch = session.connection().execute(query.where(span.of(Answer))).all()
-    yield from batch
-    while len(batch) == _READ_AT_ONCE:
-        rest = span._replace(since=None).of(Answer), Answer.measured_at > batch[-1].measured_at
-        yield from (batch := session.connection().execute(query.where(*rest)).all())
+    wanted = span.of(Answer)
+    while True:
+        batch = session.connection().execute(query.where(wanted)).all()
+        yield from batch
+        if len(batch) < _READ_AT_ONCE:
+            return
+        wanted = span._replace(since=None).of(Answer) & (Answer.measured_at > batch[-1].measured_at)
 
 
 def newest_first(
