@@ -1,5 +1,6 @@
 """The planner's list: one row for each thing to do, most urgent first."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -35,7 +36,7 @@ _OF_THE_ASSET = (
     *(Asset.measured_at, Asset.trend, Asset.growth_db_per_day),
 )
 _ALERTED = (
-    sa.select(*_OF_THE_ASSET, Alert.kind, Alert.part, Alert.severity, Alert.opened_at.label("since"))
+    sa.select(*_OF_THE_ASSET, Alert.kind, Alert.severity, Alert.part, Alert.opened_at.label("since"))
     .add_columns(Alert.reasons[0].as_string().label("finding"), Alert.id.label("alert"), Alert.state)
     .join(Alert, Alert.asset == Asset.id)
     .where(Alert.closed_at.is_(None))
@@ -55,29 +56,46 @@ _UNCONFIRMED = sa.select(
     # Closing an alert settles all that was measured before.
     ~sa.exists().where(Alert.asset == Asset.id, Alert.last_seen_at >= Asset.measured_at),
 )
+_FOUND = sa.union_all(_ALERTED, _UNCONFIRMED).subquery()
+_PLACE = sa.case(_URGENCY, value=sa.func.coalesce(_FOUND.c.severity, _FOUND.c.kind))
+_NARROW = sa.select(*(_FOUND.c[name] for name in ("asset", "kind", "machine", "part", "alert")))
+_IN_ORDER = _NARROW.order_by(_PLACE, _FOUND.c.rank, _FOUND.c.asset)
+_READ_AT_ONCE = 1000
+
+Entry = tuple[str, str, list[str]]
+"""An asset, the kind of its trouble, and the assets that echo it."""
 
 
-def tasks(session: Session) -> list[dict[str, Any]]:
-    """The fields of each `Task`. They are no models yet, since a page shows few of them."""
-    found = as_dicts(session, _ALERTED) + as_dicts(session, _UNCONFIRMED)
-    found.sort(key=lambda task: (_URGENCY[task["severity"] or task["kind"]], task["rank"], task["asset"]))
-    listed: dict[tuple[str, str], dict[str, Any]] = {}
+def entries(session: Session) -> list[Entry]:
+    """The whole list, from few columns, since a page needs the others for only a few rows."""
+    listed: dict[tuple[str, str], list[str]] = {}
     of_alerts: Sources = {}
     of_all: Sources = {}
-    for task in found:
-        where = task["asset"], task["machine"], task["part"]
-        if task["kind"] != "damage":
-            task.update(action=_FOR_A_SENSOR[task["kind"]], part=None, trend=None, growth_db_per_day=None)
-        elif source := source_of(*where, of_alerts if task["alert"] else of_all):
-            listed[source, "damage"]["echoes"].append(task["asset"])
-            continue
-        else:
-            source_of(*where, of_all)  # What has opened no alert may echo one, but never hides one.
-            action = (_FOR_A_BEARING if task["part"] else _FOR_A_MACHINE)[task["severity"]]
-            task["action"] = action if task["alert"] else f"Measure again now. If that confirms it: {action}"
-        task["echoes"] = []
-        listed[task["asset"], task["kind"]] = task
-    return list(listed.values())
+    for asset, kind, machine, part, alert in session.connection().execute(_IN_ORDER).all():
+        if kind == "damage":
+            if source := source_of(asset, machine, part, of_alerts if alert else of_all):
+                listed[source, kind].append(asset)
+                continue
+            source_of(asset, machine, part, of_all)  # What has opened no alert may echo one, but hides none.
+        listed[asset, kind] = []
+    return [(*key, echoes) for key, echoes in listed.items()]
+
+
+def tasks(session: Session, wanted: Sequence[Entry]) -> Iterator[dict[str, Any]]:
+    """The fields of each one's `Task`, in the snapshot that listed them."""
+    for start in range(0, len(wanted), _READ_AT_ONCE):
+        batch = wanted[start : start + _READ_AT_ONCE]
+        query = sa.select(_FOUND).where(_FOUND.c.asset.in_([each[0] for each in batch]))
+        found = {(row["asset"], row["kind"]): row for row in as_dicts(session, query)}
+        for asset, kind, echoes in batch:
+            yield dict(found[asset, kind], echoes=echoes, **_advice(found[asset, kind]))
+
+
+def _advice(row: dict[str, Any]) -> dict[str, str | None]:
+    if row["kind"] != "damage":
+        return {"action": _FOR_A_SENSOR[row["kind"]], "part": None, "trend": None, "growth_db_per_day": None}
+    action = (_FOR_A_BEARING if row["part"] else _FOR_A_MACHINE)[row["severity"]]
+    return {"action": action if row["alert"] else f"Measure again now. If that confirms it: {action}"}
 
 
 def cells(task: dict[str, Any]) -> list[object]:

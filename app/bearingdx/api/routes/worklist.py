@@ -26,17 +26,17 @@ class _Options(Incoming):
 def get_worklist(service: TheService, paging: Paging) -> WorkList:
     """One row for each thing to do, most urgent first. Echoes are folded into their source."""
     with service.upkeep.caught_up() as session:
-        tasks = worklist.tasks(session)
-    items = [Task.model_validate(each) for each in tasks[paging.offset :][: paging.limit]]
-    return WorkList(items=items, total=len(tasks), made_at=now())
+        entries = worklist.entries(session)
+        items = [Task(**each) for each in worklist.tasks(session, entries[paging.offset :][: paging.limit])]
+    return WorkList(items=items, total=len(entries), made_at=now())
 
 
 @router.get("/worklist.csv", **spreadsheets.CSV)
 def export_worklist(service: TheService, zone: spreadsheets.Zone) -> Response:
     """The whole work list."""
     with service.upkeep.caught_up() as session:
-        rows = map(worklist.cells, worklist.tasks(session))
-    return spreadsheets.answer("worklist.csv", worklist.COLUMNS, rows, zone)
+        rows = map(worklist.cells, worklist.tasks(session, worklist.entries(session)))
+        return spreadsheets.answer("worklist.csv", worklist.COLUMNS, rows, zone)
 
 
 @router.get("/register.csv", **spreadsheets.CSV)
