@@ -173,7 +173,6 @@ def state_and_marks(
             for is_new in [asset.alerts_after is None or each.measured_at > asset.alerts_after]
         ],
         "sensor_faults": [each.status == SENSOR_FAULT for each in last if each.status != STOPPED][-5:],
-        "block_after": at,
         **in_one_unit(connection, tables, asset),
     }
     marks = [{"at": at, "action": "carry", "carried": state}]

@@ -109,7 +109,10 @@ async def _examination(
         if says_at_rest:
             found.rpm = sent.rpm
         reading = Reading(
-            *(found, route.condition, asset.bearing, asset.speed),
+            found,
+            route.condition,
+            asset.bearing,
+            asset.speed,
             own_bearing=bool(asked.bearing),
             own_speed=sent.rpm is not None or bool(sent.rpm_range),
             own_condition=route.condition is not None and route.condition == own_condition(asset),
