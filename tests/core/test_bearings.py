@@ -105,7 +105,8 @@ def test_a_designation_covers_its_published_orders(name, published):
     variants = variants_of(name)
     assert any(map(covers, variants))
     assert len(variants) <= 9
-    assert all(0 <= each.spread < 0.03 for each in variants)
+    ranges = [each.range_of("outer") for each in variants]
+    assert all(0 <= (high - low) / (high + low) < 0.03 for low, high in ranges)
 
 
 @pytest.mark.parametrize(

@@ -343,3 +343,16 @@ def test_a_rattling_rotor_on_a_ramp_is_no_bearing_fault(data, share):
     whole = next(each for row, each in labelled(data / "adi/manifest.csv") if row["file"].endswith(name))
     signal = np.float32(played_at(whole.signal, lambda at: 1 + share * at))
     assert not find_evidence(Recording(signal, whole.sample_rate_hz, 3000), EIGHT_BALLS).impacts
+
+
+@pytest.mark.parametrize(("buzz_hz", "share"), [(60, 0.03), (60, -0.02)])
+def test_a_mains_buzz_that_order_tracking_smears_is_no_fault(buzz_hz, share):
+    machine = played_at(noise(6) + tones(6, 1480 / 60 * np.arange(1, 7)), lambda at: 1 + share * at)
+    evidence = search(machine + 2 * impacts(6, buzz_hz, slip=0), "6309", rpm=1480)
+    assert evidence.drift == pytest.approx(2 * abs(share), abs=0.01)
+    assert not evidence.impacts
+
+
+def test_the_bearing_that_fits_comes_with_all_its_orders_though_its_cage_is_not_looked_for():
+    evidence = search(faulty("inner", 1480, 0.6), ["22220", "6205"], rpm=1480)
+    assert (evidence.part, evidence.orders, "cage" in evidence.scores) == ("inner", B6205, False)

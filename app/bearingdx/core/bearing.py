@@ -196,12 +196,6 @@ class Variant(NamedTuple):
         orders = [getattr(each, part) for each in self.extremes or (self.orders,)]
         return min(orders), max(orders)
 
-    @property
-    def spread(self) -> float:
-        """How far the races' orders may be from `orders`, as a share of them."""
-        low, high = self.range_of("outer") if self.extremes else (1, 1)
-        return (high - low) / (high + low)
-
 
 def variants_of(bearing: Bearing) -> tuple[Variant, ...]:
     """Bearing by bearing, with a designation's likeliest design first."""
@@ -219,17 +213,15 @@ def name_key(name: str) -> str:
 
 def resolved(bearing: Bearing, own: Mapping[str, GivenOrders]) -> Bearing:
     """With the user's `own` orders, by `name_key`, in place of their names. An unknown name is refused."""
-    return (
-        [_resolved(each, own) for each in bearing] if isinstance(bearing, list) else _resolved(bearing, own)
-    )
 
+    def one(each: _One) -> _One:
+        if isinstance(each, str):
+            if own and (found := next((own[key] for key in _keys(each) if key in own), None)):
+                return found
+            _look_up(each)
+        return each
 
-def _resolved(bearing: _One, own: Mapping[str, GivenOrders]) -> _One:
-    if isinstance(bearing, str):
-        if own and (found := next((own[key] for key in _keys(bearing) if key in own), None)):
-            return found
-        _look_up(bearing)
-    return bearing
+    return list(map(one, bearing)) if isinstance(bearing, list) else one(bearing)
 
 
 def _keys(name: str) -> list[str]:

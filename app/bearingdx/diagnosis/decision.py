@@ -81,15 +81,16 @@ def decide(found: Findings, asset: Comparison | None = None) -> Verdict:
 
     # Is it a running machine, through a sound sensor?
     if found.at_rest and not (asset and _runs_all_the_same(found, asset, relied_on)):
-        return Verdict("stopped", None, "signal", say.at_rest(found))
-    if at.quiet and not found.has_impacts and at.rpm_is_measured:
-        return Verdict("sensor_fault", None, "baseline", say.fallen(found, at))
+        return Verdict("stopped", None, "signal", (say.AT_REST.format(rpm=found.rpm),))
     if at.quiet and not found.has_impacts:
-        return Verdict("stopped", None, "baseline", say.quiet(at))
+        if at.rpm_is_measured:
+            words = say.FALLEN.format(rpm=found.rpm, share=at.share_of_usual)
+            return Verdict("sensor_fault", None, "baseline", (words,))
+        return Verdict("stopped", None, "baseline", (say.QUIET.format(share=at.share_of_usual),))
     if found.sensor_fault:
         return Verdict("sensor_fault", None, "signal", (found.sensor_fault,))
     if at.copy_of:
-        return Verdict("sensor_fault", None, "signal", say.copy(at.copy_of))
+        return Verdict("sensor_fault", None, "signal", (say.COPY.format(first=at.copy_of),))
 
     # Is something wrong with it?
     if evidence and evidence.impacts and not (relied_on and _bears_out(relied_on.part, evidence.part)):
@@ -106,13 +107,14 @@ def decide(found: Findings, asset: Comparison | None = None) -> Verdict:
 
     # Is there a reason to doubt its health?
     if found.at_rest:
-        return Verdict("uncertain", None, "signal", say.stale_speed(found))
+        return Verdict("uncertain", None, "signal", (say.STALE_SPEED.format(rpm=found.rpm),))
     if quantity := other_quantity(found.indicators.unit):
-        return Verdict("uncertain", None, "signal", say.no_acceleration(found, quantity))
+        words = say.NO_ACCELERATION.format(unit=found.indicators.unit, quantity=quantity)
+        return Verdict("uncertain", None, "signal", (words,))
     if evidence and evidence.suspect:
-        return Verdict("uncertain", None, "evidence", say.suspect(evidence), found.is_impulsive)
+        return Verdict("uncertain", None, "evidence", (say.SUSPECT, *evidence.notes), found.is_impulsive)
     if at.unscored:
-        return Verdict("uncertain", None, "evidence", say.UNSCORED)
+        return Verdict("uncertain", None, "evidence", (say.UNSCORED,))
     if relied_on:
         told = say.sound(found, at) if asset else relied_on.remarks + say.bearing_unused(found)
         return Verdict("healthy", "none", "classifier", told)
@@ -125,7 +127,7 @@ def decide(found: Findings, asset: Comparison | None = None) -> Verdict:
     if at.impulsive:
         return Verdict("uncertain", None, "baseline", say.impulsive(found, at), True)
     if at.known_to_classifier and opinion:
-        return Verdict("uncertain", None, "classifier", say.unlike_itself(opinion))
+        return Verdict("uncertain", None, "classifier", (say.UNLIKE_ITSELF, *opinion.doubts))
     return Verdict("healthy", "none", "baseline", say.sound(found, at))
 
 

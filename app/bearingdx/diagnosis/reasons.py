@@ -1,6 +1,5 @@
 """The words for each row of the decision: what was found, then what to do."""
 
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 from bearingdx.diagnosis.findings import Findings
@@ -14,7 +13,27 @@ if TYPE_CHECKING:
 
 Reasons = tuple[str, ...]
 
-UNSCORED = ("It showed impacts under the asset's earlier settings, and its recording is no longer kept.",)
+AT_REST = "The machine is at rest ({rpm:g} rpm). Record again while it runs."
+STALE_SPEED = "The speed reads {rpm:g} rpm, but the machine vibrates as if running. Check the speed signal."
+QUIET = (
+    "The machine is at rest: the vibration is {share:.1%} of its baseline. "
+    "If it was running, check the sensor and its mounting."
+)
+FALLEN = (
+    "The machine runs at {rpm:g} rpm, but the vibration is only {share:.1%} of its baseline. "
+    "Check that the sensor is still mounted. After a repair, reset the baseline."
+)
+COPY = (
+    "The samples are the same as those of {first:%Y-%m-%d %H:%M} UTC. "
+    "Check whether the logger is sending an old recording again."
+)
+NO_ACCELERATION = (
+    "The unit {unit} is {quantity}, and the model and the evidence need acceleration. "
+    "Send the accelerometer's signal before it is integrated."
+)
+SUSPECT = "The envelope spectrum has strong lines that may or may not be bearing damage."
+UNSCORED = "It showed impacts under the asset's earlier settings, and its recording is no longer kept."
+UNLIKE_ITSELF = "The levels are normal, but the classifier knows this machine and is in doubt."
 
 _GIVE_SPEED = "Give `rpm`, or `rpm_min` and `rpm_max`, so that bearing impacts can be looked for."
 _DAMAGE = {"inner": "Inner-race", "outer": "Outer-race", "ball": "Ball", "cage": "Cage", None: "Bearing"}
@@ -23,44 +42,6 @@ _AT_ORDER = {
     2: " It is mostly at twice the shaft speed, which points to misalignment.",
     None: "",
 }
-
-
-def at_rest(found: Findings) -> Reasons:
-    return (f"The machine is at rest ({found.rpm:g} rpm). Record again while it runs.",)
-
-
-def stale_speed(found: Findings) -> Reasons:
-    return (
-        f"The speed reads {found.rpm:g} rpm, but the machine vibrates as if running. Check the speed signal.",
-    )
-
-
-def quiet(at: "Comparison") -> Reasons:
-    return (
-        f"The machine is at rest: the vibration is {at.share_of_usual:.1%} of its baseline. "
-        "If it was running, check the sensor and its mounting.",
-    )
-
-
-def fallen(found: Findings, at: "Comparison") -> Reasons:
-    return (
-        f"The machine runs at {found.rpm:g} rpm, but the vibration is only {at.share_of_usual:.1%} of its "
-        "baseline. Check that the sensor is still mounted. After a repair, reset the baseline.",
-    )
-
-
-def copy(first: datetime) -> Reasons:
-    return (
-        f"The samples are the same as those of {first:%Y-%m-%d %H:%M} UTC. "
-        "Check whether the logger is sending an old recording again.",
-    )
-
-
-def no_acceleration(found: Findings, quantity: str) -> Reasons:
-    return (
-        f"The unit {found.indicators.unit} is {quantity}, and the model and the evidence need acceleration. "
-        "Send the accelerometer's signal before it is integrated.",
-    )
 
 
 def impacts(found: Findings, evidence: Evidence, at: "Comparison") -> Reasons:
@@ -90,7 +71,7 @@ def limits_passed(found: Findings, at: "Comparison") -> Reasons:
             f"The {level_in_words(rise.name)} is {rise.times:.1f} times {usual}; "
             f"the limit is {rise.limit_times:.1f}."
         )
-    return (*told, *stale_speed(found)) if found.at_rest else tuple(told)
+    return (*told, STALE_SPEED.format(rpm=found.rpm)) if found.at_rest else tuple(told)
 
 
 def changed(found: Findings, at: "Comparison") -> Reasons:
@@ -100,10 +81,6 @@ def changed(found: Findings, at: "Comparison") -> Reasons:
         "If the sensor or its gain was changed, reset the baseline.",
         *_to_search(found),
     )
-
-
-def suspect(evidence: Evidence) -> Reasons:
-    return "The envelope spectrum has strong lines that may or may not be bearing damage.", *evidence.notes
 
 
 def inconclusive(found: Findings) -> Reasons:
@@ -141,10 +118,6 @@ def impulsive(found: Findings, at: "Comparison") -> Reasons:
         *(_to_search(found) or ("They fit no fault frequency. Check `rpm` and `bearing`.",)),
         "If the machine is sound and knocks by design, close its alert with the finding normal.",
     )
-
-
-def unlike_itself(opinion: Opinion) -> Reasons:
-    return "The levels are normal, but the classifier knows this machine and is in doubt.", *opinion.doubts
 
 
 def sound(found: Findings, at: "Comparison") -> Reasons:

@@ -27,6 +27,8 @@ _OVERLAP = 1.5
 _DITHER = 1e-4 * (np.random.default_rng(0).random(2**18, np.float32) - 0.5)
 _LANES = 4
 """SciPy transforms this many rows in the time of one, and any that are left over one by one."""
+_POINTS_AT_ONCE = 2**16
+"""As many fit the processor's cache."""
 _DFT = fft.fft(np.eye(_LANES, dtype=np.complex64))
 
 
@@ -100,23 +102,33 @@ def demodulate(stretch: Floats, sample_rate_hz: float, top_hz: float) -> Envelop
 
     # The padding keeps the wrap-around of squaring out of the lines that are kept.
     points = 8 * fft.next_fast_len((width + kept) // 8 + 1, real=True)
-    lines = np.zeros((_LANES * (2 * count // _LANES + 1), points), np.complex64)
-    lines[0, :kept] = spectrum[:kept]
     whitened = spectrum * (1 / (np.abs(spectrum) + 1e-20))
-    for row, start in enumerate((step * np.arange(count)).tolist(), 1):
-        lines[row, :width] = spectrum[start : start + width]
-        lines[row + count, :width] = whitened[start : start + width]
-    power = np.vecdot(lines[:, :width], lines[:, :width]).real + 1e-30
-    analytic = fft.ifft(lines, norm="forward", overwrite_x=True)
-    series = np.abs(analytic)
-    series *= series
-    series *= 1 / power[:, None]
-    series -= 1
-    series[0] = analytic[0].real
-
+    rows = [each[band * step :][:width] for each in (spectrum, whitened) for band in range(count)]
+    series, power = _squared_envelopes([spectrum[:kept], *rows], points)
     bands, members = _bank(count, step / seconds, width / seconds)
     rms = scale * np.sqrt(2 * members @ power[1 : 1 + count])
     return Envelopes(series, seconds, kept / seconds, bands, members, rms)
+
+
+def _squared_envelopes(bands: list[Lines], points: int) -> tuple[Floats, Floats]:
+    """Each over its mean, less 1; and the means. The first band is given as it is, for its tones."""
+    series = np.empty((len(bands) + -len(bands) % _LANES, points), np.float32)
+    power = np.empty(len(series), np.float32)
+    at_once = _LANES * (1 + _POINTS_AT_ONCE // (_LANES * points))
+    for first in range(0, len(series), at_once):
+        some = slice(first, first + at_once)
+        lines = np.zeros(series[some].shape, np.complex64)
+        for row, band in zip(lines, bands[some], strict=False):
+            row[: len(band)] = band
+        analytic = fft.ifft(lines, norm="forward", overwrite_x=True)
+        envelopes = np.abs(analytic, out=series[some])
+        power[some] = np.vecdot(envelopes, envelopes) / points + 1e-30
+        envelopes *= envelopes
+        envelopes *= 1 / power[some, None]
+        envelopes -= 1
+        if not first:
+            series[0] = analytic[0].real
+    return series, power
 
 
 def rfft(signal: Floats) -> Lines:
@@ -127,8 +139,16 @@ def rfft(signal: Floats) -> Lines:
     return np.concatenate([first[:-1], last[:0:-1].conj(), second[:-1], third[::-1].conj()])
 
 
+@lru_cache(maxsize=4)
+def _twiddles(points: int) -> Lines:
+    angle = np.outer(np.arange(_LANES, dtype=np.float32), np.arange(points // 8 + 1, dtype=np.float32))
+    angle *= 2 * np.pi / points
+    return np.asarray((np.cos(angle) - 1j * np.sin(angle)) / points, np.complex64)
+
+
 @lru_cache
 def _bank(count: int, step_hz: float, width_hz: float) -> tuple[list[Band], Floats]:
+    """The `bands` and the `members` of `Envelopes`."""
     spans = 2 * [(each, each + 1) for each in range(count)]
     parts = count
     while parts := parts // 2:
@@ -158,10 +178,3 @@ def _spectrum(stretch: Floats) -> tuple[Lines, float]:
         piece = scaled[start : start + len(_DITHER)]
         piece += _DITHER[: len(piece)]
     return rfft(scaled)[:-1], scale
-
-
-@lru_cache(maxsize=4)
-def _twiddles(points: int) -> Lines:
-    angle = np.outer(np.arange(_LANES, dtype=np.float32), np.arange(points // 8 + 1, dtype=np.float32))
-    angle *= 2 * np.pi / points
-    return np.asarray((np.cos(angle) - 1j * np.sin(angle)) / points, np.complex64)

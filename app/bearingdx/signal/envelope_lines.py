@@ -20,6 +20,7 @@ _STEADY = 0.002
 _PLAIN_HUM = 25.0
 """The significance from which a mains line would mislead order tracking."""
 _SMEARED = 0.75
+"""A line that follows the shaft is deeper after order tracking. One below this share of before does not."""
 
 
 class EnvelopeLines(NamedTuple):

@@ -80,12 +80,13 @@ def resample_by_angle(signal: Floats, profile: Doubles) -> Floats:
     speed = np.interp(knots, np.linspace(0, 1, len(profile)), profile)
     angle = np.concatenate([[0], np.cumsum(speed[1:] + speed[:-1])])
     # Interpolating between the samples themselves would modulate the high frequencies.
-    dense: Floats = fft.irfft(rfft(signal), 2 * len(signal), norm="forward")
+    peak = np.abs(signal).max() or np.float32(1)  # Or the sums may leave float32's range.
+    dense: Floats = fft.irfft(rfft(signal / peak), 2 * len(signal), norm="forward")
     at = np.interp(np.linspace(0, angle[-1], len(signal)), angle, knots * (len(dense) - 2))
     whole = at.astype(np.intp)
     values = dense.take(whole)
     values += (dense[1:].take(whole) - values) * (at - whole).astype(np.float32)
-    return values
+    return np.multiply(values, peak, out=values)
 
 
 def _followed_series(

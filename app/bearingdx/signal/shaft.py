@@ -29,6 +29,7 @@ _LONE_LINE = 50.0
 """A fainter line, on its own, is no sign of a shaft."""
 _WANDER = 0.0005
 """How much a steady speed varies within a recording."""
+_MOST_SHAFTS = 12
 
 
 class Shaft(NamedTuple):
@@ -83,7 +84,8 @@ def find_shafts(peaks: Peaks, low_hz: float, high_hz: float) -> list[Shaft]:
     shafts: list[Shaft] = []
     combs = map(Shaft, *(each.tolist() for each in (hz, error_hz, fit, confirmed, found[0, :, 0])))
     for comb in sorted(combs, key=lambda each: -each.fit):
-        if comb.fit and all(abs(comb.hz - each.hz) >= width_hz / 2 for each in shafts):
+        is_new = all(abs(comb.hz - each.hz) >= width_hz / 2 for each in shafts)
+        if comb.fit and is_new and len(shafts) < _MOST_SHAFTS:
             shafts.append(comb)
     return shafts
 

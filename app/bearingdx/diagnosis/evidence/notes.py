@@ -8,9 +8,9 @@ from bearingdx.diagnosis.evidence.speed import Conclusion
 from bearingdx.signal.speed import MOST_HZ
 
 _OTHER_SOURCES: dict[Doubt, str] = {
-    "shaft": "cannot be told from a shaft harmonic, so vanes, teeth, a coupling or looseness",
-    "mains": "cannot be told from a mains line, so electrical noise",
-    "drive": "lie where a motor's magnetic pull may, so the motor or its drive",
+    "shaft": "lie on a shaft harmonic, so vanes, teeth, a coupling or looseness",
+    "mains": "lie on a mains line, so electrical noise",
+    "drive": "lie near an even multiple of the speed, so the motor or its drive",
     "tone": "come with a strong tone, so vanes or teeth",
     "rattle": "come in one burst each turn, so unbalance or looseness",
 }

@@ -75,9 +75,9 @@ def scope_of(recording: Recording, variants: Sequence[Variant], captures: int) -
         # A range is searched if its top is fast enough. The caller checks again at the speed that it finds.
         seconds = turns / (high_rpm / 60 if order >= 1 else order * shaft_hz)
         if points / rate_hz < seconds:
-            return f"the recording is too short, and {seconds:.2g} s or more would do"
+            return f"the recording is too short: record {seconds:.2g} s or more"
         if (stretch.stop - stretch.start) / rate_hz < 0.9 * seconds:
-            return "the sample rate is needlessly high, so resample the recording to a lower one"
+            return "the sample rate is too high to analyse enough turns, so resample to a lower one"
         if rate_hz < 2 * len(HARMONICS) * max(order, 2) * shaft_hz:
             return "the sample rate is too low to carry four harmonics"
         return None
