@@ -96,6 +96,8 @@ SPEEDS = {
     "a drift": lambda time: 1 + 0.05 * time,
     "a steep ramp": lambda time: 1 - 0.2 * time,
     "a wander": lambda time: 1 + 0.02 * np.sin(3 * time),
+    "a bow": lambda time: 1.02 - 0.06 * time**2,
+    "a swing up and down": lambda time: 1 + 0.04 * np.sin(np.pi * time),
 }
 
 

@@ -1,7 +1,8 @@
 """Computed order tracking (Fyfe and Munck, 1997): resampling a signal to even steps of the shaft's angle.
 
 With no tachometer, the speed is found as the warp of time that makes the spectra sparsest, as in the
-fan-chirp transform (Weruaga and Kepesi, 2007). A warp is the time, from -1 to 1, at even steps of the angle.
+fan-chirp transform (Weruaga and Kepesi, 2007), and corrected by demodulating the phase of the tallest line.
+A warp is the time, from -1 to 1, at even steps of the angle.
 """
 
 from functools import lru_cache
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bearingdx.signal.envelope import Envelopes, Floats, rfft
+from bearingdx.signal.envelope import Envelopes, Floats, Lines, rfft
 from bearingdx.signal.spectra import Doubles, Spectra
 
 PROFILE_POINTS = 33
@@ -20,12 +21,14 @@ _SAMPLES_A_TURN = 24
 _OVERSAMPLING = 4
 """With this, the nearest sample serves in place of interpolation."""
 _NOTCH_LINES = 3
-_SLOPES = np.append(0, np.outer([0.012, 0.025, 0.045, 0.07, 0.11, 0.16, 0.22], [1, -1])).astype(np.float32)
-"""The ramps that are tried first. One that is partly right already shows a gain."""
+_CHANGES = [(0.012, 0), (0, 0.008), (0.025, 0), (0, 0.025)]
+_CHANGES += [(slope, 0) for slope in (0.045, 0.07, 0.11, 0.16, 0.22)]
+_TRIALS = np.array([(0, 0), *(np.multiply(sign, each) for each in _CHANGES for sign in (1, -1))], np.float32)
+"""The changes of speed that are tried first, as a ramp and a bow. One that is partly right shows a gain."""
 _FINEST_SLOPE_TURNS = 0.1
-_STEPS_TURNS = np.array([[0.04], [0.12], [0.36], [1.08]], np.float32)
-"""How far one step of the ascent may move the shaft's angle."""
-_MOST_STEPS, _MOST_TERMS, _TURNS_A_TERM = 12, 7, 24
+_REACH_ORDERS = (0.4, 0.13)
+"""How far a line is followed: short of the next shaft harmonic, and less for a faint one."""
+_MOST_STEPS, _MOST_DEGREE, _TURNS_A_DEGREE = 4, 5, 12
 
 # Gains in the log of the sparsity.
 _LEAST_STEP_GAIN = 0.1
@@ -52,11 +55,13 @@ def find_speed_profile(
         return None
     points = 4 * fft.prev_fast_len(round(_SAMPLES_A_TURN * turns / 4), real=True)
     series = _followed_series(envelopes, spectra, shaft_hz, hum_hz, points)
-    sparsity = _sparsity(series, _first_ramps(points)[:3])
+    trials = _first_trials(points)
+    slight = _sparsity(series[1:], trials[:6])
+    losses = slight[:, :1] - slight[:, 1:]
+    if losses[:, :2].min() > _LEAST_GAIN and losses.sum(axis=0).min() > -_LEAST_STEP_GAIN:
+        return None  # The envelopes have lines that the slightest ramp smears, and that no bow sharpens.
+    sparsity = _sparsity(series, trials)
     steady = sparsity[:, :1]
-    if (steady - sparsity[:, 1:])[1:].min() > _LEAST_GAIN:
-        return None  # The envelopes have lines that the slightest ramp smears.
-    sparsity = np.hstack([sparsity, _sparsity(series, _first_ramps(points)[3:])])
 
     def gain(warped: Floats) -> Floats:
         total: Floats = np.maximum(warped - steady, -_MOST_LOSS).sum(axis=0)
@@ -66,7 +71,8 @@ def find_speed_profile(
     if gains[best := gains.argmax()] < _LEAST_STEP_GAIN:
         return None
     drifting = series[sparsity[:, best] > steady[:, 0]]
-    warp = _ascend(drifting, _best_ramp(drifting, _SLOPES[best], turns), turns)
+    slope = _TRIALS[best, 0]
+    warp = _corrected(drifting, _best_ramp(drifting, slope, turns) if slope else trials[best], turns)
     time = warp.astype(float)
     speed = 2 / (points - 1) / np.diff(time)
     profile = np.interp(np.linspace(-1, 1, PROFILE_POINTS), (time[1:] + time[:-1]) / 2, speed)
@@ -132,25 +138,32 @@ def _best_ramp(series: Floats, slope: np.float32, turns: float) -> Floats:
             return np.asarray(ramps[best])
 
 
-def _ascend(series: Floats, warp: Floats, turns: float) -> Floats:
-    """Add a few sines to `warp`, by gradient ascent. A short recording has too few lines to fix many."""
-    terms = np.arange(1, 2 + min(_MOST_TERMS - 1, turns // _TURNS_A_TERM), dtype=np.float32)
-    sines = np.sin(terms[:, None] * np.linspace(0, np.pi, len(warp), dtype=np.float32))
-    slopes, reached = np.diff(series), _sparsity(series, warp[None]).sum()
+def _corrected(series: Floats, warp: Floats, turns: float) -> Floats:
+    """`warp`, corrected by the wander of the tallest line for as long as that makes the series sparser."""
+    reached = _sparsity(series, warp[None]).sum()
+    degree = min(_MOST_DEGREE, 1 + int(turns / _TURNS_A_DEGREE))
     for _ in range(_MOST_STEPS):
-        # The gradient leads to where the series best match copies of them with their lines sharpened.
-        lines = fft.rfft(_warped(series, warp), 2 * len(warp))
-        power = np.square(np.abs(lines))
-        lines *= power / (np.vecdot(power, power)[:, None] + 1e-20)
-        gradient = sines @ (fft.irfft(lines)[:, : len(warp)] * _warped(slopes, warp)).sum(axis=0) / terms
-        direction = gradient @ sines
-        trials = warp + _STEPS_TURNS / turns * direction / (direction.std() + 1e-30)
-        # Time must not stand still or run backwards.
-        totals = _sparsity(series, trials).sum(axis=0) * (np.diff(trials).min(axis=1) > 1 / len(warp))
+        lines = fft.rfft(_warped(series, warp))
+        row, above_zero = divmod(int(np.abs(lines[:, 1:]).argmax()), lines.shape[1] - 1)
+        line = 1 + above_zero
+        reaches = {min(line, max(3, int(orders * turns))) for orders in _REACH_ORDERS}
+        trials = np.array([_steadying(warp, lines[row], line, each, degree) for each in reaches], np.float32)
+        totals = _sparsity(series, trials).sum(axis=0)
         if totals.max() < reached + _LEAST_STEP_GAIN:
             break
         warp, reached = trials[totals.argmax()], totals.max()
     return warp
+
+
+def _steadying(warp: Floats, lines: Lines, line: int, reach: int, degree: int) -> Doubles:
+    """The warp that steadies `line`, from a polynomial fit of its instantaneous frequency."""
+    band = fft.ifft(lines[line - reach : line + reach + 1], 8 * reach)
+    steps = band[1:] * band[:-1].conj()
+    cycles = line - reach + np.angle(steps) * len(band) / (2 * np.pi)
+    fit = np.polyfit(np.linspace(-1, 1, len(steps)), cycles, min(degree, reach), w=np.sqrt(np.abs(steps)))
+    # The line is faint at both ends, where the fit may run away.
+    angle = np.polyval(fit, np.linspace(-1, 1, len(warp))).clip(0.8 * line, 1.2 * line).cumsum()
+    return np.asarray(np.interp(np.linspace(angle[0], angle[-1], len(warp)), angle, warp))
 
 
 def _sparsity(series: Floats, warps: Floats) -> Floats:
@@ -174,5 +187,6 @@ def _ramps(slopes: Floats, points: int) -> Floats:
 
 
 @lru_cache(maxsize=8)
-def _first_ramps(points: int) -> Floats:
-    return _ramps(_SLOPES, points)
+def _first_trials(points: int) -> Floats:
+    bow = np.sin(np.linspace(0, 2 * np.pi, points, dtype=np.float32)) / np.pi
+    return np.asarray(_ramps(_TRIALS[:, 0], points) + _TRIALS[:, 1:] * bow, np.float32)
