@@ -101,8 +101,10 @@ def test_one_loud_noise_under_every_class_is_measured_on_the_quietest(bench):
     assert task(bench, [*quiet, loud]).source.noise == pytest.approx(0.4 / quiet[0].signal.std(), rel=0.25)
 
 
-def test_healthy_uploads_say_nothing_of_the_speed(bench):
-    assert task(bench, uploads_at(1200, ["normal"])).source.speed.origin == "unknown"
+@pytest.mark.parametrize("seed", range(8))
+def test_healthy_uploads_say_nothing_of_the_speed(bench, seed):
+    healthy = replace(simulate("normal", 1200, seed=seed), rpm=None, label=None)
+    assert task(bench, [healthy]).source.speed.origin == "unknown"
 
 
 @pytest.mark.parametrize("level", [0, 1, 2])

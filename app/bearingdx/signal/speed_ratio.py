@@ -13,7 +13,7 @@ _SHORTEST_LAG = 5
 # Correlations, tuned on the widest tasks of CWRU, HIT-SM and UESTC.
 _LEAST_PERIODICITY = 0.04
 _LEAST_LEAD = 0.1
-_SURE_MATCH = 0.7
+_SURE_LEAD = 0.2
 _FEWEST_SURE_TARGETS = 2
 """The period of one target alone may be the mains', or an unknown fault's."""
 
@@ -54,9 +54,9 @@ def find_ratio(
     scores = np.max(correlations, axis=0).mean(axis=0)
     ratio = float(_RATIOS[scores.argmax()])
     # One fault alone may match another at another speed just as well.
-    if scores.max() < scores[_apart(_RATIOS, ratio)].max() + _LEAST_LEAD:
-        return None
-    return Match(round(ratio, 3), len(periodic) >= _FEWEST_SURE_TARGETS and bool(scores.max() >= _SURE_MATCH))
+    lead = float(scores.max() - scores[_apart(_RATIOS, ratio)].max())
+    sure = lead >= _SURE_LEAD and len(periodic) >= _FEWEST_SURE_TARGETS
+    return Match(round(ratio, 3), sure) if lead >= _LEAST_LEAD else None
 
 
 def _apart(ratios: float | NDArray[np.floating], ratio: float) -> NDArray[np.bool_]:

@@ -131,11 +131,15 @@ class Validator:
             )
         # At another speed one fault has another's impact rate, so a network can be consistent and wrong.
         if self._source.far and agreement < _LEAST_AGREEMENT:
-            return f"At this speed, it matches only {agreement:.0%} of the uploads. Use the method auto."
+            return (
+                f"At this speed, the new version gives only {agreement:.0%} of the uploads their likeliest "
+                "class. Use the method auto."
+            )
         gained = agreement >= serving.get("agreement", 0) + SCORERS["agreement"].tolerance
         if not proposal.from_baseline and seen <= classes / 2 and not gained:
             return (
                 f"The uploads seem to hold {seen} of {classes} classes, but this method assumes that they "
-                "hold all. It gained nothing on them, and may have lost on the others. Use the method auto."
+                "hold all. The new version is no better on those, and may be worse on the others. Use the "
+                "method auto."
             )
         return None

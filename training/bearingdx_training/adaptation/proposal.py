@@ -19,7 +19,7 @@ class Trial:
 @dataclass(frozen=True)
 class Proposal:
     picked: Trial
-    reason: str = "It is the method's only candidate."
+    reason: str = "The method makes only this version."
     others: tuple[Trial, ...] = ()
     from_baseline: bool = False
     """Whether it starts from `Task.baseline`, and allows for uploads that lack some classes."""

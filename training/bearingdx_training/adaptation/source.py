@@ -161,7 +161,5 @@ class EmbeddingBank(SourceDomain):
         return super().calibrate(network, seen, at_target=at_target)
 
     def remedies(self) -> list[str]:
-        return [
-            "The job had only the model's embedding bank, and another speed or noise level needs its source "
-            f"recordings. {how_to_get_source(self.model.description)}"
-        ]
+        remedy = how_to_get_source(self.model.description)
+        return [f"The model has no source recordings, which another speed or noise level needs. {remedy}"]

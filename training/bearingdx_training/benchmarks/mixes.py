@@ -17,7 +17,7 @@ def _chosen(target: Source, mix: str, rng: np.random.Generator) -> Sequence[Reco
     if mix == "all classes":
         return target.training
     if mix not in MIXES or mix == "none":
-        return [each for each in target.training if each.label == mix]
+        return [each for each in target.training if each.label in mix.split(" and ")]
     label, window = next(each.label for each in target.classes if each.part == "none"), target.framing.window
     healthy = next(each for each in target.training if each.label == label)
     faults = [each for each in target.training if each.label != label]
@@ -38,7 +38,7 @@ def _chosen(target: Source, mix: str, rng: np.random.Generator) -> Sequence[Reco
 
 
 def uploads_of(target: Source, mix: str, single_windows: bool, seed: int) -> list[Recording]:
-    """A mix, or one class by its label: in quarters or as single windows, shuffled, with no label or rpm."""
+    """A mix, or labels joined by "and": in quarters or as single windows, shuffled, with no label or rpm."""
     rng, window = np.random.default_rng(seed), target.framing.window
     pieces: list[Signal] = []
     for each in _chosen(target, mix, rng):

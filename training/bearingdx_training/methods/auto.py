@@ -32,12 +32,16 @@ def adapt(task: Task, tick: Tick) -> Proposal:
     before = task.validator.scores(baseline.network)
     misread = min(before["agreement"], before.get("labels_matched", 1)) < 1 - SCORERS["agreement"].tolerance
     if len(task.seen_classes) < baseline.network.classes and not misread:
-        reason = "It already reads the uploads well, and aligning some classes could only cost the others."
+        reason = "This version already classifies the uploads well, so it was not aligned with them."
         return propose(baseline, reason)
     aligned = align(task, within(tick, 0.55, 1))
     if found := objections(task.validator.scores(aligned.network), before):
-        return propose(baseline, "Aligning made it worse.", (replace(aligned, objections=found),))
-    return propose(aligned, "Aligning with the uploads passed every check.", (baseline,))
+        return propose(
+            baseline,
+            "Aligning with the uploads made the version worse, so that step was undone.",
+            (replace(aligned, objections=found),),
+        )
+    return propose(aligned, "The version was aligned with the uploads, and passed every check.", (baseline,))
 
 
 def align(task: Task, tick: Tick) -> Trial:
