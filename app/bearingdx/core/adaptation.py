@@ -1,5 +1,6 @@
 """What an adaptation is asked to do, what it needs before it can start, and what it reports."""
 
+import math
 from collections.abc import Callable
 from typing import Literal
 
@@ -87,10 +88,10 @@ def check_adaptable(
 
 
 def _too_few(windows: int, framing: Framing, remedy: str = "") -> InvalidInput:
-    seconds = MIN_UPLOAD_WINDOWS * framing.window / framing.sample_rate_hz
+    tenths = math.ceil(10 * (MIN_UPLOAD_WINDOWS - windows) * framing.window / framing.sample_rate_hz)
     return InvalidInput(
         f"Too few uploads: they hold {windows} windows, and adapting needs {MIN_UPLOAD_WINDOWS}. "
-        f"Upload {MIN_UPLOAD_WINDOWS - windows} more single windows, or {seconds:.1f} s in all.{remedy}",
+        f"Upload {MIN_UPLOAD_WINDOWS - windows} more, or a recording of at least {tenths / 10:g} s.{remedy}",
         field="uploads",
         got=f"{windows} windows",
         expected=f"{MIN_UPLOAD_WINDOWS} windows",
