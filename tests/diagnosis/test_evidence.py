@@ -86,7 +86,7 @@ def test_look_alikes_raise_no_alarm(kind, orders, rpm, stated):
 
 def test_a_fault_frequency_on_a_mains_line_is_said_to_be_hidden():
     evidence = search(running(1673.7), 1673.7)
-    assert "mains line to be sure of seeing: outer" in " ".join(evidence.notes)
+    assert "hide the fault frequency of: outer" in " ".join(evidence.notes)
 
 
 def test_a_speed_far_off_gives_a_warning_in_place_of_the_wrong_part():

@@ -66,6 +66,10 @@ def test_velocity_holds_the_shafts_line_however_slow_and_names_its_order(rpm, or
     assert found.velocity_order == (order if order < 3 else None)
 
 
+def test_the_top_band_ends_at_half_the_sample_rate():
+    assert indicators.level_in_words("4000", 12_000) == "level from 4000 to 6000 Hz"
+
+
 def test_no_velocity_where_the_recording_is_too_short_to_hold_the_shafts_line():
     assert measure(np.float32(tones(0.2, [8])), RATE_HZ, "g", 480).velocity_rms_mm_s is None
 

@@ -26,7 +26,7 @@ def test_usual_lines_are_no_finding_until_they_double(usual):
     assert evidence(9, 1.3).impacts
     same = discount(evidence(9, 1.3), usual)
     assert (same.impacts, same.order, same.lines) == (False, None, ())
-    assert "7.30 x shaft speed were there when the machine was sound" in same.notes[-1]
+    assert "7.30 x shaft speed were already there" in same.notes[-1]
     assert discount(evidence(9, 2.6), usual) == evidence(9, 2.6)
 
 

@@ -38,6 +38,39 @@ def test_green_says_what_was_checked_and_what_could_not_be(follow):
     assert (first.status, first.basis, first.unchecked) == ("healthy", "classifier", ("level",))
 
 
+@pytest.mark.parametrize("bearing", [None, "6205"])
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ({"rpm": 25}, "give rpm 1500"),
+        ({"rpm": None, "rpm_range": (20, 30)}, "multiply rpm_min and rpm_max by 60"),
+        ({"sample_rate_hz": 12}, "give 12000"),
+        ({"sample_rate_hz": 12, "rpm": None}, "give 12000"),
+    ],
+)
+def test_a_speed_in_hz_or_a_rate_in_khz_is_not_green(follow, bearing, typed, hint):
+    answer = learn(follow(bearing, model=None), **typed)[-1]
+    assert (answer.status, answer.alert) == ("uncertain", None)
+    assert hint in answer.reasons[-1]
+
+
+def test_green_keeps_the_hint_that_a_slow_speed_may_be_in_hz(follow):
+    asset = follow(model=None)
+    answer = [asset.send(running(seed, seconds=4), rpm=50) for seed in range(9)][-1]
+    assert answer.status == "healthy"
+    assert "give rpm 3000" in " ".join(answer.reasons)
+
+
+def test_green_names_the_lines_that_it_set_aside(follow):
+    asset = follow("6205", model=None)
+    for seed in range(4):
+        asset.send(running(seed, damage=1, seconds=1))
+    asset.close(found="normal")
+    answer = [asset.send(running(seed, damage=1, seconds=1)) for seed in range(4, 14)][-1]
+    assert answer.reasons[0].startswith("Healthy: no new bearing impacts")
+    assert "x shaft speed were already there" in answer.reasons[1]
+
+
 def test_the_default_model_adds_no_advice_and_no_minimum_length(follow):
     asset = follow(model=None)
     answers = [asset.send(running(seed, seconds=0.1)) for seed in range(10)]

@@ -126,6 +126,8 @@ def decide(found: Findings, asset: Comparison | None = None) -> Verdict:
         return Verdict("uncertain", None, "baseline", say.learning(found, at))
     if at.impulsive:
         return Verdict("uncertain", None, "baseline", say.impulsive(found, at), True)
+    if told := say.implausible(found):
+        return Verdict("uncertain", None, "signal", told)
     if at.known_to_classifier and opinion:
         return Verdict("uncertain", None, "classifier", (say.UNLIKE_ITSELF, *opinion.doubts))
     return Verdict("healthy", "none", "baseline", say.sound(found, at))

@@ -133,9 +133,9 @@ def spectral_kurtosis(signal: Signal, rms: float) -> float:
     return round(float(np.sort(fourth)[:, _STRETCHES // 2].max()) - 2, 2)
 
 
-def level_in_words(name: str) -> str:
+def level_in_words(name: str, sample_rate_hz: float = math.inf) -> str:
     if name.isdigit():
-        return f"level from {name} to {_band_top_hz(int(name))} Hz"
+        return f"level from {name} to {min(_band_top_hz(int(name)), sample_rate_hz / 2):.0f} Hz"
     return "overall level" if name == RMS else name
 
 

@@ -7,6 +7,7 @@ from bearingdx.core.family import Family
 from bearingdx.diagnosis.indicators import LEVEL_RISE_DB, ratio
 from bearingdx.schemas.evidence import Evidence
 
+_NOT_GROWN = "were already there in the recordings taken as healthy, and have not doubled."
 _GROWTH = ratio(LEVEL_RISE_DB)
 _SAME_ORDER = 0.015
 """Slip moves a line by this much from one load to another."""
@@ -34,10 +35,7 @@ def discount(evidence: Evidence, usual: Sequence[Family]) -> Evidence:
     if not (evidence.impacts or evidence.suspect) or not evidence.families or evidence.families[0] in new:
         return evidence
     found = next((each for each in new if each.clear), None)
-    note = (
-        f"The lines at {evidence.families[0].order:.2f} x shaft speed were there when the machine was sound, "
-        "and have not doubled."
-    )
+    note = f"The lines at {evidence.families[0].order:.2f} x shaft speed {_NOT_GROWN}"
     return evidence.model_copy(
         update={
             "part": found and found.part,
@@ -50,6 +48,11 @@ def discount(evidence: Evidence, usual: Sequence[Family]) -> Evidence:
             "notes": (*evidence.notes, note),
         }
     )
+
+
+def discounted(evidence: Evidence | None) -> tuple[str, ...]:
+    """The note on lines that `discount` set aside, if it did."""
+    return tuple(note for note in evidence.notes if note.endswith(_NOT_GROWN))[:1] if evidence else ()
 
 
 def _same(one: Family, other: Family) -> bool:

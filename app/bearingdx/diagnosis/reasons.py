@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 from bearingdx.diagnosis.findings import Findings
 from bearingdx.diagnosis.indicators import level_in_words
+from bearingdx.diagnosis.known_lines import discounted
 from bearingdx.diagnosis.opinion import Opinion, in_words
 from bearingdx.schemas.evidence import Evidence
 from bearingdx.schemas.monitoring import Check
+from bearingdx.signal.speed import MOST_HZ
 
 if TYPE_CHECKING:
     from bearingdx.diagnosis.decision import Comparison
@@ -32,8 +34,16 @@ NO_ACCELERATION = (
     "Send the accelerometer's signal before it is integrated."
 )
 SUSPECT = "The envelope spectrum has strong lines that may or may not be bearing damage."
-UNSCORED = "It showed impacts under the asset's earlier settings, and its recording is no longer kept."
-UNLIKE_ITSELF = "The levels are normal, but the classifier knows this machine and is in doubt."
+UNSCORED = (
+    "This measurement showed impacts before the asset's settings were changed. "
+    "It cannot be checked again, as its recording is no longer kept."
+)
+UNLIKE_ITSELF = "The levels are normal, but this machine's classifier does not find it healthy."
+
+FEWEST_POOLED_TURNS = 3
+"""An asset searches captures of this many turns together. Shorter ones are never searched."""
+_MOST_KHZ = 200
+"""A sample rate below this may be one in kHz. As one in Hz, it carries no bearing's impacts."""
 
 _GIVE_SPEED = "Give `rpm`, or `rpm_min` and `rpm_max`, so that bearing impacts can be looked for."
 _DAMAGE = {"inner": "Inner-race", "outer": "Outer-race", "ball": "Ball", "cage": "Cage", None: "Bearing"}
@@ -68,8 +78,8 @@ def limits_passed(found: Findings, at: "Comparison") -> Reasons:
     if (rise := at.departure) and rise.share > 1:
         usual = "the baseline of the nearest operating point" if rise.from_other_point else "its baseline"
         told.append(
-            f"The {level_in_words(rise.name)} is {rise.times:.1f} times {usual}; "
-            f"the limit is {rise.limit_times:.1f}."
+            f"The {level_in_words(rise.name, found.sample_rate_hz)} is {rise.times:.1f} times {usual}, "
+            f"past the limit of {rise.limit_times:.1f} times."
         )
     return (*told, STALE_SPEED.format(rpm=found.rpm)) if found.at_rest else tuple(told)
 
@@ -77,7 +87,7 @@ def limits_passed(found: Findings, at: "Comparison") -> Reasons:
 def changed(found: Findings, at: "Comparison") -> Reasons:
     return (
         *limits_passed(found, at),
-        "Nothing names a damaged part. Check the lubrication, load, balance, alignment and mounting. "
+        "No damaged part was found. Check the lubrication, load, balance, alignment and mounting. "
         "If the sensor or its gain was changed, reset the baseline.",
         *_to_search(found),
     )
@@ -89,8 +99,8 @@ def inconclusive(found: Findings) -> Reasons:
     if missing := _to_search(found):
         return "Bearing impacts could not be looked for, and no model knows this machine.", *missing
     return (
-        "No bearing impacts were found. One recording cannot show health, as some damage gives none: "
-        "follow the point as an asset, to compare it with its own baseline.",
+        "No bearing impacts were found, but some damage gives none. "
+        "To compare this point with its own baseline, create an asset for it.",
         *(found.evidence.notes if found.evidence else ()),
     )
 
@@ -108,7 +118,7 @@ def unhealed(part: str | None) -> Reasons:
 
 
 def learning(found: Findings, at: "Comparison") -> Reasons:
-    return f"Nothing was found so far. {_no_baseline(at)}", *_to_search(found)
+    return f"No fault was found so far. {_no_baseline(at)}", *_to_search(found)
 
 
 def impulsive(found: Findings, at: "Comparison") -> Reasons:
@@ -120,17 +130,30 @@ def impulsive(found: Findings, at: "Comparison") -> Reasons:
     )
 
 
+def implausible(found: Findings) -> Reasons:
+    """A rate typed in kHz, or a speed in Hz, hides every impact. Steady levels must not then show green."""
+    rpm = found.rpm or (found.rpm_range and found.rpm_range[1])
+    is_slow = rpm and rpm < MOST_HZ and rpm / 60 * found.seconds < FEWEST_POOLED_TURNS
+    if (is_slow or found.sample_rate_hz < _MOST_KHZ) and (missing := _to_search(found)):
+        return "The levels are normal, but bearing impacts could not be looked for.", *missing
+    return ()
+
+
 def sound(found: Findings, at: "Comparison") -> Reasons:
-    missing = unchecked(found, at)
+    missing, known = unchecked(found, at), discounted(found.evidence)
     passed: dict[Check, str] = {
-        "impacts": "no bearing impacts were found",
+        "impacts": f"no {'new ' if known else ''}bearing impacts were found",
         "level": "the level is normal for this point",
         "velocity": f"the velocity is acceptable ({found.indicators.velocity_rms_mm_s or 0:.1f} mm/s)",
     }
     held = [words for check, words in passed.items() if check not in missing]
     told = [f"Healthy: {', '.join(held) or 'the classifier finds no fault'}."]
+    if known:
+        told.append(f"{known[0]} If the bearing was not known to be sound then, check `rpm` and `bearing`.")
     if "impacts" in missing:
-        told.append(" ".join(("Not checked: impacts.", *_to_search(found)[:1])))
+        told += (
+            _to_search(found) if found.evidence else [" ".join(("Not checked: impacts.", *_to_search(found)))]
+        )
     if "level" in missing:
         told.append(f"Not checked: the level. {_no_baseline(at)}")
     if "velocity" in missing:
@@ -164,8 +187,14 @@ def _damage(evidence: Evidence) -> str:
 
 def _to_search(found: Findings) -> Reasons:
     """The next thing that would let impacts be looked for. Nothing where they were."""
+    if found.evidence and found.evidence.searched:
+        return ()
+    if (rate := found.sample_rate_hz) < _MOST_KHZ:
+        return (
+            f"A sample rate of {rate:g} Hz is too low for bearings. If it is in kHz, give {1000 * rate:g}.",
+        )
     if found.evidence:
-        return () if found.evidence.searched else found.evidence.notes
+        return found.evidence.notes
     if found.rpm or found.rpm_range:
         return ("Send a longer recording, of 20 turns of the shaft or more.",)
     return (_GIVE_SPEED,)

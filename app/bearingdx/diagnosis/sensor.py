@@ -55,8 +55,8 @@ def _fault(
         step = float(changes.min(where=changes > 0, initial=np.inf))
         if high / 2 - low / 2 < 2 * FLAT_LEVELS * step and len(np.unique(signal)) <= FLAT_LEVELS:
             return (
-                f"The signal is all but flat: it takes at most {FLAT_LEVELS} values. If the machine was "
-                f"running, the gain is far too low or the chain is broken. {_CHECK_CABLE}"
+                f"The signal is almost flat: it takes at most {FLAT_LEVELS} values. If the machine was "
+                f"running, the gain may be far too low. {_CHECK_CABLE}"
             )
         if fault := _clipping(signal, low, high) or _stuck(signal, changes / step, sample_rate_hz):
             return fault

@@ -20,9 +20,9 @@ from bearingdx.signal.speed import same_speed
 
 MAX_BASELINES = 24
 POOLED = 8
-_FEWEST_TURNS, _SHORT_TURNS, _LONG_TURNS = 3, 20, 64
+_SHORT_TURNS, _LONG_TURNS = 20, 64
 """Short captures are always pooled. Up to the last number of turns, those are that show faint lines."""
-_WAS_POOLED = f"The impacts show only in the last {POOLED} captures together. A longer recording is surer."
+_WAS_POOLED = f"The impacts show only in the last {POOLED} captures together. Record for longer to confirm."
 
 Pool = Callable[[list[datetime]], Evidence | None]
 """Gives the impacts that a recording shows together with those measured at the times, if it shows any."""
@@ -184,7 +184,8 @@ def _pooled(baseline: Baseline, reading: Reading, pool: Pool | None) -> Evidence
     """Short captures are pooled in eights; and once that shows impacts, each with the seven before it."""
     found, captures, evidence = reading.findings, baseline.captures, reading.findings.evidence
     turns = (evidence.rpm if evidence else found.rpm or max(found.rpm_range or [0])) / 60 * found.seconds
-    if not _FEWEST_TURNS <= turns < (_LONG_TURNS if evidence and evidence.families else _SHORT_TURNS):
+    most_turns = _LONG_TURNS if evidence and evidence.families else _SHORT_TURNS
+    if not reasons.FEWEST_POOLED_TURNS <= turns < most_turns:
         return None
     is_due = len(captures) == POOLED - 1 and not found.has_impacts
     pooled = (pool(captures) if pool else reading.pooled) if is_due else None

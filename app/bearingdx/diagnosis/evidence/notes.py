@@ -19,7 +19,7 @@ _OTHER_SOURCES: dict[Doubt, str] = {
 def on_scope(scope: Scope, rpm: float | None, confirmed: bool) -> Iterator[str]:
     for cause in dict.fromkeys(scope.missed.values()):
         parts = ", ".join(part for part, its_cause in scope.missed.items() if its_cause == cause)
-        yield f"Not looked for: {parts}. At this speed {cause}."
+        yield f"Not checked: {parts}. At this speed {cause}."
     if rpm and rpm < MOST_HZ and not confirmed:
         yield f"{rpm:g} rpm is very slow. If it is the speed in Hz, give rpm {60 * rpm:.0f} ({rpm:g} x 60)."
     elif not scope.stated and 60 * scope.high_hz < MOST_HZ and not confirmed:
@@ -29,15 +29,18 @@ def on_scope(scope: Scope, rpm: float | None, confirmed: bool) -> Iterator[str]:
 def on_speed(conclusion: Conclusion, scope: Scope) -> Iterator[str]:
     speed, _, confirmed, rival_hz, part_at_rival = conclusion
     if rival_hz:
-        fits = f", where they fit {part_at_rival}" if part_at_rival else ""
+        fits = f", where they fit {part_at_rival} damage" if part_at_rival else ""
         advice = "If it varies, give rpm_min and rpm_max." if scope.stated else "A measured rpm would help."
-        yield f"The lines suggest a shaft at {60 * rival_hz:.0f} rpm{fits}. Check the speed. {advice}"
+        yield (
+            f"The lines suggest a shaft at {60 * rival_hz:.0f} rpm{fits}. "
+            f"Unless that is a belt or another shaft, check the speed. {advice}"
+        )
     elif not confirmed:
         advice = "" if scope.stated else " A measured rpm would help."
         yield f"The shaft's own lines are not clear enough to confirm the speed.{advice}"
     hidden = [each.part for each in scope.targets if is_mains_line(each.order * speed.shaft.hz, 0)]
     if hidden and speed.low_hz == speed.high_hz and not conclusion.found:
-        yield f"Too close to a mains line to be sure of seeing: {', '.join(dict.fromkeys(hidden))}."
+        yield f"Mains noise could hide the fault frequency of: {', '.join(dict.fromkeys(hidden))}."
 
 
 def on_finding(conclusion: Conclusion, has_bearing: bool) -> Iterator[str]:
@@ -54,7 +57,7 @@ def on_finding(conclusion: Conclusion, has_bearing: bool) -> Iterator[str]:
         return
     parts, fit = " or ".join(dict.fromkeys(each.part for each in first.fits)), first.fit
     if not has_bearing and first.part:
-        yield "Sidebands at the shaft's speed show the inner race. The designation would confirm it."
+        yield "Sidebands at the shaft's speed show the inner race. Give the designation to confirm it."
     elif not has_bearing:
         yield "Give the bearing's designation to learn which part is damaged."
     elif not parts:
@@ -70,5 +73,5 @@ def on_finding(conclusion: Conclusion, has_bearing: bool) -> Iterator[str]:
         yield f"The orders of {fit.variant.name} are estimated from its size. Its maker has the exact ones."
     for each in others:
         if each.clear:
-            fits = f", which fit {each.part}" if each.part else ""
+            fits = f", which fit {each.part} damage" if each.part else ""
             yield f"There are also impacts at {each.pattern.hz / shaft_hz:.2f} x shaft speed{fits}."
