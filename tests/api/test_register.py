@@ -91,7 +91,7 @@ def test_every_bad_line_is_named_and_nothing_changes(server, send):
     [
         ("name,rpm\na,1", "no header row with id"),
         ("id,rpm\n", "lists no assets"),
-        ("id,baering\na,6205", "If it means bearing"),
+        ("id,baering\na,6205", "If you mean bearing"),
         ("id,description\na,left, top\nb,x\nc,1,2", "more cells than the header has on line 2, 4"),
         ("id,machine\na,P-1\nb,p-1", "Line 3 .*'p-1' here and 'P-1' on line 2"),
         ("id,rpm\na,900\nTotal:,900", "Line 3 .*a total"),

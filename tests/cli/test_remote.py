@@ -184,6 +184,29 @@ def test_a_plant_comes_in_by_its_register_and_its_folders(remote, tmp_path, monk
     assert len(np.load(tmp_path / "kept.npz")["signal"]) == 18_000
 
 
+def test_a_status_comes_with_its_date_and_what_was_not_checked(remote):
+    with Client() as client:
+        client.create_asset("no speed", machine="bare", unit="g", sample_rate_hz=12_000)
+        client.create_asset("never", machine="bare")
+        for day in range(1, 10):
+            client.diagnose(running(day).signal, asset="no speed", measured_at=f"2024-03-0{day}T08:00:00Z")
+    listed = remote("list", "assets", "bare")[1]
+    assert re.search(r"no speed +healthy +- +impacts +2024-03-09T08:00", listed)
+    assert re.search(r"never +- +- +- +- +0", listed)
+    shown = remote("show", "no speed")[1]
+    assert re.search(r"measured at +2024-03-09T08:00", shown)
+    assert "--rpm" not in shown
+
+
+def test_a_machines_refused_file_names_the_asset_to_correct(remote, tmp_path):
+    np.savez(tmp_path / "both.npz", x=running(0).signal, y=running(1).signal)
+    with Client() as client:
+        client.create_asset("with rate", machine="mixed", channel="x", sample_rate_hz=12_000)
+        client.create_asset("without", machine="mixed", channel="y")
+    err = remote("diagnose", tmp_path / "both.npz", "--machine", "mixed")[2]
+    assert re.search(r"For the asset 'without': .* no sample rate", err)
+
+
 def test_a_folder_is_not_stored_again_under_another_zone(remote, tmp_path):
     with Client() as client:
         client.create_asset("zoned", sample_rate_hz=12_000)

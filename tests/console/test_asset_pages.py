@@ -58,6 +58,17 @@ def test_the_first_asset_is_added_measured_edited_and_deleted(tab, client):
     expect(page.get_by_text("No assets yet")).to_be_visible()
 
 
+@ONE_DATABASE
+def test_the_list_says_where_healthy_did_not_cover_impacts(tab, client):
+    for name, rpm in (("with speed", 1480), ("without", None)):
+        client.create_asset(name, rpm=rpm, sample_rate_hz=12_000)
+        for seed in range(9):
+            client.diagnose(simulate("normal", 1480, 0.6, seed=seed).signal, asset=name)
+    rows = tab.open("assets").get_by_role("row").filter(has_text="Healthy")
+    expect(rows).to_have_count(2)
+    expect(rows.filter(has_text="Impacts not checked")).to_contain_text("without")
+
+
 def test_an_edit_keeps_what_others_changed_and_warns_before_it_replaces_that(tab, client):
     client.create_asset("fan", rpm=1200, bearing="6205", description="Old")
     page = tab.open("assets/fan")

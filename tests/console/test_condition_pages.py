@@ -39,7 +39,9 @@ def test_from_no_condition_to_an_adapted_one_and_back(tab, client):
     assert [each.label for each in client.uploads("pump")] == ["normal", "normal", None]
 
     tab.press("Adapt")
-    expect(tab.section("Report of version 1")).to_contain_text("It passed the gate. It is the only one.")
+    expect(tab.section("Report of version 1")).to_contain_text(
+        "This version passed its checks. It is the only one."
+    )
     expect(tab.section("Versions")).to_contain_text("Active")
     tab.press("Roll back")
     expect(page.get_by_role("dialog")).to_contain_text("Roll back to the model itself?")
@@ -184,7 +186,7 @@ def test_a_full_report_keeps_labels_as_text_and_a_failed_gate_is_asked_about(tab
     expect(tab.section("Adapt").locator(".warn")).to_contain_text("held back")
     expect(page.get_by_role("main")).not_to_contain_text("Succeeded")
     tab.press("Activate version 1")
-    expect(page.get_by_role("dialog")).to_contain_text("worse than what was serving")
+    expect(page.get_by_role("dialog")).to_contain_text("worse than the version in use")
     assert client.condition(pump).active_version is None
     tab.answer("Activate")
     expect(tab.section("Versions")).to_contain_text("Active")

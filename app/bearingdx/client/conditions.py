@@ -95,7 +95,7 @@ class ConditionCalls(Connection):
                     if on_progress:
                         on_progress(seen.progress, seen.message or seen.stage)
                 if time.monotonic() - started > timeout_s:
-                    raise TimeoutError(f"The job has not ended in {timeout_s:g} s. It goes on.")
+                    raise TimeoutError(f"The job has not ended in {timeout_s:g} s. Wait again, or cancel it.")
                 time.sleep(_POLL_S)
 
     def versions(self, condition: str) -> list[Version]:

@@ -124,7 +124,7 @@ def _time(match: re.Match[str], day_first: set[bool]) -> datetime:
             int(part["year"]), month, day, hour, int(part["m"] or 0), int(part["s"] or 0), microsecond, zone
         )
     except ValueError as error:
-        raise InvalidInput(f"{match[0]!r} is no time: {error}. {_REMEDY}") from None
+        raise InvalidInput(f"{match[0]!r} is not a valid time: {error}. {_REMEDY}") from None
 
 
 def _only(path: PurePath, times: set[datetime]) -> datetime:
@@ -139,7 +139,7 @@ def _only(path: PurePath, times: set[datetime]) -> datetime:
         raise InvalidInput(f"Its name holds {len(times)} different times, so it is ambiguous. {_REMEDY}")
     if short := _SHORT_YEAR.search(path.name.casefold()):
         raise InvalidInput(f"In {short[0]!r}, the year, the day or the month may come first. {_REMEDY}")
-    raise InvalidInput("Its name holds no time, such as 2025-03-01_14-30-00.")
+    raise InvalidInput(f"Its name holds no time in a known form, such as 2025-03-01_14-30-00. {_REMEDY}")
 
 
 def _formatted(path: PurePath, time_format: str) -> datetime:

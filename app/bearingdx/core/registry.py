@@ -67,7 +67,10 @@ DEFAULT_METHOD = "auto"
 METHODS = Registry(
     "method",
     {
-        "auto": ("auto:adapt", "Re-times the source, then aligns the classes found in the uploads."),
+        "auto": (
+            "auto:adapt",
+            "Resamples the source to the new speed, then aligns it with the uploads.",
+        ),
         "jmmd": ("jmmd:adapt", "Marginal and per-class MMD (Yang, Geng and Liu)."),
         "mk-mmd": ("mk_mmd:adapt", "Parameter transfer, pseudo-labels and MK-MMD (Che and others)."),
         "mmd": ("jmmd:marginal", "Marginal MMD of five kernels."),

@@ -100,7 +100,7 @@ def _check(session: Session, asset: Asset, fields: Collection[str]) -> None:
         speeds = [conditions.get(session, name).rpm for name in named]
         if len(speeds) > 1 and (None in speeds or len(set(speeds)) < len(speeds)):
             raise InvalidInput(
-                "Of several conditions the nearest by rpm answers, so each needs an rpm of its own.",
+                "An asset chooses between its conditions by rpm. Give each condition a different one.",
                 field="condition",
                 got=speeds,
                 expected="conditions with different rpm",

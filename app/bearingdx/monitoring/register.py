@@ -60,8 +60,8 @@ def read(file: BinaryIO) -> Register:
     for heading in sheet.ignored:
         for column in difflib.get_close_matches(heading.casefold()[:100], absent, 1, 0.8):
             raise InvalidInput(
-                f"The column {heading[:80]!r} is not known. If it means {column}, rename it so. "
-                "If not, give it a name that is less alike.",
+                f"The column {heading[:80]!r} is not known. If you mean {column}, correct the heading. "
+                "If not, remove the column or give it a clearly different heading.",
                 field="file",
             )
     register = Register({}, {}, sheet.ignored)

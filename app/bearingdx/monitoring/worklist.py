@@ -23,7 +23,7 @@ _FOR_A_BEARING = {
 _FOR_A_MACHINE = {
     "danger": "Inspect the machine now: bearings, balance, alignment and mounting. Be ready to stop it.",
     "warning": "Inspect the bearings, balance, alignment and mounting at the next stop.",
-    "watch": "Ask whether the load or the mounting has changed, and measure more often.",
+    "watch": "Check the lubrication, load and mounting, and measure more often.",
 }
 _FOR_A_SENSOR = {
     "sensor": "Visit the sensor: check its mounting, cable and range.",
@@ -95,7 +95,7 @@ def _advice(row: dict[str, Any]) -> dict[str, str | None]:
     if row["kind"] != "damage":
         return {"action": _FOR_A_SENSOR[row["kind"]], "part": None, "trend": None, "growth_db_per_day": None}
     action = (_FOR_A_BEARING if row["part"] else _FOR_A_MACHINE)[row["severity"]]
-    return {"action": action if row["alert"] else f"Measure again now. If that confirms it: {action}"}
+    return {"action": action if row["alert"] else f"Measure again now to confirm it. Then: {action}"}
 
 
 def cells(task: dict[str, Any]) -> list[object]:

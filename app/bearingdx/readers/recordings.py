@@ -135,7 +135,8 @@ def _clock(axis: Column, stamps: NDArray[Any], role: Role, declared_hz: float | 
     if clock and role == "ramp" and declared_hz and not (clock.may_count or clock.rate_hz(declared_hz)):
         raise bad_file(
             f"The file's axis rises by {clock.ticks:g} a row, which fits no unit of time at "
-            f"{declared_hz:g} Hz. If it is a spectrum, export the time waveform. If not, head it 'Time (ms)'."
+            f"{declared_hz:g} Hz. If it is a spectrum, export the time waveform. "
+            "If not, give it a heading such as 'Time (ms)'."
         )
     return clock
 

@@ -27,7 +27,8 @@ def adapt_asset(service: Service, session: Session, name: str, new: NewJob) -> J
     """The asset gets a condition of its own, which answers from when the job has made it a version."""
     asset = asset_settings.locked(session, name)
     if asset.bearing is None:
-        raise InvalidInput("Give the asset its `bearing`, whose faults the job simulates.", field="bearing")
+        message = "The asset has no `bearing`. Give it one: training simulates that bearing's faults."
+        raise InvalidInput(message, field="bearing")
     sound, own = _baseline_recordings(session, name), assets.own_condition(asset)
     fields = {
         "rpm": median(each.rpm or 0 for each in sound.values()),
@@ -62,6 +63,7 @@ def _baseline_recordings(session: Session, asset: str) -> dict[datetime, Recordi
     if found:
         return found
     if lacks_speed:
-        raise InvalidInput("Give the asset its `rpm`: the job simulates faults at that speed.", field="rpm")
+        message = "The asset's speed is not known. Give it an `rpm`: training simulates faults at that speed."
+        raise InvalidInput(message, field="rpm")
     message = "The asset has no kept recording of the sound machine. Send it more measurements first."
     raise Conflict(message, field="asset")

@@ -132,4 +132,4 @@ def _make_upload(service: Service, session: Session, alert: Alert, condition: st
         return f"No upload was made. {refusal} Close the alert again with another `found` or `condition`."
     alert.upload, alert.condition = upload.id, condition
     told = f"The recording is now an upload of {condition!r}, labelled {upload.label!r}."
-    return f"{told} Its next job learns from it."
+    return f"{told} Adapt again to learn from it."

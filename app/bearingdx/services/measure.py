@@ -105,7 +105,11 @@ async def _examination(
     question = Question(await service.classifier(route), bearing, not route.stands_in, for_asset=True)
 
     def work() -> intake.Arrival:
-        (found,) = examine(question, [completed(recording, route)])
+        try:
+            (found,) = examine(question, [completed(recording, route)])
+        except InvalidInput as refusal:  # A machine's file is refused whole, so say whose setting to correct.
+            refusal.args = (f"For the asset {asset.id!r}: {refusal}",)
+            raise
         if says_at_rest:
             found.rpm = sent.rpm
         reading = Reading(

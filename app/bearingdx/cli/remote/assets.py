@@ -61,7 +61,8 @@ def diagnose(
         )
     for name, cause in stored.skipped.items():
         print(f"Skipped {name!r}: {cause}", file=sys.stderr)
-    return print_json(stored) if as_json else print_table(stored.items, "asset", "status", "severity", "part")
+    columns = ("asset", "status", "severity", "part", "unchecked")
+    return print_json(stored) if as_json else print_table(stored.items, *columns)
 
 
 def show(

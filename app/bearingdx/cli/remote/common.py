@@ -14,6 +14,9 @@ from bearingdx.core.errors import InvalidInput
 Url = Annotated[str | None, typer.Option(help="The service. By default, BEARINGDX_URL or else this host's.")]
 Key = Annotated[str | None, typer.Option(help="An API key. By default, that in BEARINGDX_API_KEY.")]
 
+STATE_OF_ASSET = ("id", "status", "severity", "latest.unchecked", "latest.measured_at", "measurements")
+"""A table's columns. A status is never shown without its date and the checks that could not be made."""
+
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from bearingdx.cli.options import Channel, Rpm, SampleRate, Unit
-from bearingdx.cli.remote.common import Key, Url, check_one_of, files_in, say_refused
+from bearingdx.cli.remote.common import STATE_OF_ASSET, Key, Url, check_one_of, files_in, say_refused
 from bearingdx.cli.tables import print_table
 from bearingdx.client import Client
 from bearingdx.client.assets import Span
@@ -70,7 +70,7 @@ def load(
             f"Stored {counts['stored']:,} of {len(timed) + refused:,} files. Already there: "
             f"{counts['repeated'] + len(timed) - len(new):,}. Refused: {counts['refused'] + refused:,}."
         )
-        print_table(map(client.asset, names), "id", "status", "severity", "measurements")
+        print_table(map(client.asset, names), *STATE_OF_ASSET)
     raise typer.Exit(bool(refused or counts["refused"]))
 
 
@@ -150,5 +150,5 @@ def _send_each(timed: Timed, send: Send) -> Counter[str]:
                 break
             on_progress(done / len(timed), f"{done:,} of {len(timed):,} files")
     for name, causes in skipped.items():
-        print(f"{name!r} took nothing from {len(causes):,} files. The first: {causes[0]}", file=sys.stderr)
+        print(f"Skipped {name!r} in {len(causes):,} files, such as {causes[0]}", file=sys.stderr)
     return counts

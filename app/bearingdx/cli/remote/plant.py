@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from bearingdx.cli.options import Json
-from bearingdx.cli.remote.common import Key, Url, print_json
+from bearingdx.cli.remote.common import STATE_OF_ASSET, Key, Url, print_json
 from bearingdx.cli.tables import print_table
 from bearingdx.client import Client
 from bearingdx.core.errors import InvalidInput
@@ -18,7 +18,7 @@ _COLUMNS = {
     "uploads": ("id", "file_name", "points", "sample_rate_hz", "rpm", "label", "created_at"),
     "jobs": ("id", "condition", "method", "state", "version", "created_at"),
     "machines": ("id", "status", "severity", "source", "part", "alerts", "overdue"),
-    "assets": ("id", "status", "severity", "machine", "overdue", "measurements", "description"),
+    "assets": (*STATE_OF_ASSET, "machine", "overdue", "description"),
     "alerts": ("id", "asset", "state", "kind", "severity", "part", "opened_at", "echo_of", "found"),
     "history": ("measured_at", "status", "severity", "part", "indicators.rms", "zone", "kept"),
 }
@@ -52,7 +52,10 @@ def worklist(as_json: Json = False, url: Url = None, key: Key = None) -> None:
     elif tasks:
         print_table(tasks, "machine", "asset", "kind", "part", "severity", "since", "trend", "action")
     else:
-        print("There is nothing to do.")
+        print(
+            "No asset shows damage, or a faulty or silent sensor. "
+            "For those that are uncertain, overdue or not yet measured, run: bearingdx remote list assets"
+        )
 
 
 def list_(

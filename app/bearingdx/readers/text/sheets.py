@@ -45,7 +45,7 @@ class Row:
         if not self.cells[column]:
             raise InvalidInput(f"{column} is empty.", field=column)
         if _TOTAL.fullmatch(self.cells[column]):
-            raise InvalidInput("This looks like a total or a ruler. Remove the row.", field=column)
+            raise InvalidInput("This looks like a total or a dividing line. Remove the row.", field=column)
 
 
 @dataclass(frozen=True)

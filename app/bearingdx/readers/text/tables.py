@@ -91,7 +91,7 @@ def rows(
             yield start + reader.line_num, [cell.strip() for cell in cells]
     except csv.Error as error:
         line = start + reader.line_num
-        raise bad_file(f"It is not sound CSV at line {line}: {error}. Check its quotes.") from error
+        raise bad_file(f"It is not valid CSV at line {line}: {error}. Check its quotes.") from error
 
 
 def split(line: str, separator: str) -> list[str]:

@@ -18,7 +18,11 @@ UPDATE = sa.update(Alert).where(Alert.id == sa.bindparam("alert"))
 def get(session: Session, alert_id: str) -> Alert:
     alert = session.get(Alert, alert_id, populate_existing=True) if names.is_valid(alert_id) else None
     if alert is None:
-        raise NotFound(f"There is no alert {alert_id[:120]!r}.", field="alert", got=alert_id[:120])
+        raise NotFound(
+            f"There is no alert {alert_id[:120]!r}. Take its id from the list of alerts.",
+            field="alert",
+            got=alert_id[:120],
+        )
     return alert
 
 

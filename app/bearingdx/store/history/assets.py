@@ -107,7 +107,11 @@ def settings_on(session: Session, machine: str) -> list[Settings]:
     """In order of id, in which they are locked."""
     if members := sorted(map(settings_in, session.execute(_SETTINGS.where(is_on(machine))))):
         return members
-    raise NotFound(f"No asset has the machine {machine[:120]!r}.", field="machine", got=machine[:120])
+    raise NotFound(
+        f"No asset has the machine {machine[:120]!r}. Check its spelling in the register.",
+        field="machine",
+        got=machine[:120],
+    )
 
 
 def stale(session: Session, name: str | None = None) -> dict[str, int]:

@@ -35,7 +35,11 @@ export async function worklistPage(visit) {
   const rows = region((tasks) =>
     tasks.length
       ? h("div.card.worklist", table(tasks, CELLS))
-      : empty("Nothing to do", h("p", "No asset shows damage, a faulty sensor or a silence.")),
+      : empty(
+          "Nothing to do",
+          h("p", "No asset shows damage, or a faulty or silent sensor."),
+          h("p", "The Assets page shows those that are uncertain, overdue or not yet measured."),
+        ),
   );
   function show(tasks) {
     about.textContent = `${count(tasks.length, "task")} as of ${time(Date.now())}, most urgent first.`;

@@ -129,7 +129,7 @@ async function close(alert) {
           "condition",
           [["", alert.condition ?? "The asset's condition, if it has one"], ...others],
           {
-            hint: "If the finding is a part or normal, that condition's next job learns from it.",
+            hint: "If the finding is a part or normal, adapting that condition again learns from it.",
           },
         ),
       textField("note", { value: alert.note }),

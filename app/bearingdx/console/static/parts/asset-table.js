@@ -23,7 +23,10 @@ const CELLS = {
   Severity: severityBadge,
   Alert: ({ alert }) =>
     alert && withNote(stateBadge(alert.state), echoNote(alert) ?? lasting(alert.opened_at)),
-  Why: ({ alert, latest }) => why((alert ?? latest)?.reasons[0]),
+  Why: ({ alert, latest }) => [
+    why((alert ?? latest)?.reasons[0]),
+    latest?.status === "healthy" && latest.unchecked.includes("impacts") && badge("warn", "Impacts not checked"),
+  ],
   Measured: (asset) =>
     asset.latest
       ? [

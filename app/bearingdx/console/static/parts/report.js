@@ -29,8 +29,8 @@ const CHECKS = {
 export function reportCard({ report, version }) {
   const { gate, speed, discrepancy } = report;
   const verdict = gate.passed
-    ? "It passed the gate."
-    : "It failed the gate: it looks worse than what was serving.";
+    ? "This version passed its checks."
+    : "This version failed its checks: it looks worse than the one in use.";
   return card(
     `Report of version ${version}`,
     notice(

@@ -39,7 +39,7 @@ export function versionsCard(condition, versions, openReport) {
   const controls = ({ version, active, gate_passed, job }) => {
     const of = (verb) => named(`${verb} version ${version}`);
     const activate = () => change(`versions/${version}/activate`);
-    const warning = "Its job found it worse than what was serving. The report says why.";
+    const warning = "Its job found it worse than the version in use. The report says why.";
     const deleteIt = () => remove(`${url}/versions/${version}`);
     return actions(
       button("Report", () => openReport(job), of("Report of")),
@@ -61,7 +61,7 @@ export function versionsCard(condition, versions, openReport) {
   const cells = {
     Version: (each) => withNote(h("strong", `${each.version} · ${each.method}`), moment(each.created_at)),
     State: (each) =>
-      withNote(badge(...standing(each)), each.active && !each.gate_passed && "It failed the gate."),
+      withNote(badge(...standing(each)), each.active && !each.gate_passed && "It failed its checks."),
     "": controls,
   };
   const { active_version: from_version, rollback_to } = condition;
