@@ -169,7 +169,7 @@ REFUSED = {
     ),
     "a misspelt rate": (as_json({"parameters": {"sample_rate": 1}}), 400, "sample_rate_hz"),
     "a misplaced rate": (as_json(parameters={"sample_rate_hz": 1}), 400, "sample_rate_hz"),
-    "an asset": (as_json({"parameters": {"asset": "fan"}}), 400, "no field 'asset'"),
+    "an asset": (as_json({"parameters": {"asset": "fan"}}), 400, "asset is not a known field"),
     "too few numbers": (as_json(shape=[2, 2048]), 400, "4096 numbers, but 2048"),
     "ragged rows": (as_json(shape=[2, 2], data=[[1], [2, 3, 4]]), 400, "2 numbers in each row"),
     "too short": (as_json({"parameters": {"sample_rate_hz": 24000}}), 400, "needs 4096"),

@@ -1,3 +1,4 @@
+import gzip
 import json
 import re
 
@@ -39,6 +40,49 @@ def test_no_change_goes_ahead_with_a_query_that_it_would_ignore(server, document
     assert refused == dict.fromkeys(refused, (422, "dryrun"))
 
 
+def test_no_read_ignores_a_misspelt_filter(server, document):
+    refused = {}
+    for path, operations in document["paths"].items():
+        if any(each["in"] == "query" for each in operations.get("get", {}).get("parameters", ())):
+            answer = server.http.get(re.sub(r"{\w+}", "1", path), params={"asset_id": "fan"})
+            refused[path] = answer.status_code, answer.json().get("field")
+    assert len(refused) > 10
+    assert refused == dict.fromkeys(refused, (422, "asset_id"))
+    assert server.http.get("/alerts", params={"_": 1}).is_success
+    assert server.http.get("/health/live", params={"probe": 1}).is_success
+
+
+def test_a_wrong_method_is_told_all_the_right_ones(server):
+    answer = server.http.put("/assets/fan")
+    assert set(answer.headers["allow"].split(", ")) >= {"GET", "PATCH", "DELETE"}
+    assert "POST" not in answer.headers["allow"]
+    assert server.http.get("/diagnose").json()["detail"] == "/diagnose takes POST, not GET."
+
+
+@pytest.mark.parametrize("path", ["/diagnose", "/assets"])
+def test_a_compressed_body_is_refused_as_such(server, path):
+    headers = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+    answer = server.http.post(path, content=gzip.compress(b"{}"), headers=headers)
+    assert answer.status_code == 415
+    assert "uncompressed" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "field", "meant"),
+    [
+        ("/assets", {"name": "fan"}, "name", "id"),
+        ("/assets", {"id": "fan", "conditon": "slow"}, "conditon", "condition"),
+        ("/assets", {"id": "fan", "bearing": {"orders": {"bpfo": 3.6}}}, "bearing.orders.bpfo", "outer"),
+        ("/diagnose", {"signal": [1], "fs": 12_000}, "fs", "sample_rate_hz"),
+    ],
+)
+def test_an_unknown_field_is_answered_with_the_known_ones(server, path, body, field, meant):
+    problem = server.http.post(path, json=body).json()
+    assert problem["field"] == field
+    assert meant in problem["expected"]
+    assert problem["detail"] == f"{field} is not a known field. Use: {', '.join(problem['expected'])}."
+
+
 def test_the_docs_page_needs_no_internet(server):
     links = re.findall(r'(?:src|href)="([^"]+)"', server.http.get("/docs").text)
     assert links
@@ -64,7 +108,7 @@ def test_the_frameworks_own_errors_are_problems_too(server, method, path, status
     ("body", "detail"),
     [
         ({}, "id is missing."),
-        ({"ID": "fan"}, "ID is not a known field. Check its spelling."),
+        ({"id": "fan", "bearing": ["6205"] * 9}, "bearing must be a list of at most 8, but has 9 items."),
         ({"id": "fan", "bearing": {"pitch_diameter": 39}}, "bearing.elements is missing."),
         ({"id": "fan", "rpm": "1.480,5"}, "rpm must be a number, but is '1.480,5'."),
         ({"id": "fan", "rpm": True}, "rpm must be a number, but is true."),

@@ -57,6 +57,10 @@ def test_diagnose_takes_a_missing_rate_and_rpm_from_the_condition(plant):
     assert (said["label"], said["rpm"], said["sample_rate_hz"]) == ("ball", 1750, 12_000)
 
 
+def test_a_missing_rate_is_asked_for_by_its_option(plant):
+    assert "Give --sample-rate" in plant.run("diagnose", plant.folder / "ball-1750.npy", check=False).stderr
+
+
 def test_diagnose_searches_a_range_of_speeds_and_keeps_quiet_about_a_model_nobody_asked_for(site):
     np.save(file := site.folder / "pump.npy", simulate("outer", 1130).signal)
     bare = site.run("diagnose", file, "--sample-rate", 12_000).stdout

@@ -90,7 +90,7 @@ def test_a_broken_download_leaves_no_piece_and_a_rerun_fetches_only_the_rest(sta
     kept = {path.name for path in (tmp_path / "hit_sm").iterdir()}
     assert kept == {"IR2_1200.mat", "IR2_600.mat", "IR2_900.mat", "IR5_1200.mat"}
     stand_ins.asked.clear()
-    fetch("hit-sm", tmp_path, base_url=stand_ins.url + "/")
+    fetch("hit-sm", str(tmp_path), base_url=stand_ins.url + "/")
     assert len(stand_ins.asked) == 21 - len(kept)
 
 

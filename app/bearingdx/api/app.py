@@ -57,8 +57,11 @@ _ROUTERS = (
 _DESCRIPTION = """
 Diagnoses rolling-bearing faults from vibration, and adapts to a new speed or load without labels.
 
-To cover a new operating point: make a **condition**, **upload** recordings to it, **adapt**, wait for the
-**job**, then **diagnose** with `condition`.
+To monitor a measuring point: create an **asset**, send each recording to **diagnose** with `asset`, and read
+the **work list** or the **alerts**.
+
+To adapt a classifier: create a **condition**, **upload** recordings to it, **adapt**, wait for the **job**,
+then **diagnose** with `condition`.
 """
 
 

@@ -24,19 +24,23 @@ async def service_of(request: Request) -> Service:
 
 
 async def refuse_unknown_query(request: Request) -> None:
-    """Or `adapt?activate=false` would activate, and `DELETE .../uploads?id=1` would delete them all.
+    """Or `DELETE .../uploads?id=1` would delete them all, and `alerts?asset_id=A` list every asset's.
 
-    The calls that send a recording, which a `use` key may make, check their own fields.
+    The calls that send a recording, which a `use` key may make, check their own fields. A read may have a
+    cache-buster `_`, or anything where it takes no query.
     """
-    if request.method in ("GET", "HEAD") or scope_needed(request.method, request.scope["path"]) == "use":
+    reads = request.method in ("GET", "HEAD")
+    if not request.scope["query_string"] or (
+        not reads and scope_needed(request.method, request.scope["path"]) == "use"
+    ):
         return
     declared = {each.name for each in get_flat_params(request.scope["route"].dependant)}
     known = sorted(declared - request.path_params.keys())
-    if unknown := [name[:80] for name in request.query_params if name not in known]:
+    unknown = [name[:80] for name in request.query_params if name not in known and name != "_"]
+    if unknown and (known or not reads):
+        advice = f"Use: {', '.join(known)}." if known else "Leave it out, or send it in the body."
         raise InvalidInput(
-            f"This call takes no {unknown[0]!r} in its query. Nothing was changed. /docs has its fields.",
-            field=unknown[0],
-            expected=known,
+            f"This call takes no {unknown[0]!r} in its query. {advice}", field=unknown[0], expected=known
         )
 
 

@@ -89,7 +89,8 @@ def _check_each(samples: list[Any], field: str) -> None:
     for position, sample in enumerate(samples):
         if type(sample) is not float and not (type(sample) is int and sample.bit_length() <= 128):
             raise InvalidInput(
-                f"The sample at position {position} (counted from 0) is not a finite number.",
+                f"The sample at position {position} (counted from 0) is {brief(sample, quoted=True)}, not a "
+                "finite number. Send one channel, as a flat list of numbers.",
                 field=f"{field}[{position}]",
                 got=brief(sample),
                 expected="a finite number",

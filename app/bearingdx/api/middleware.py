@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -12,6 +13,7 @@ SMALL_BODY_BYTES = 2**16
 _SHORT_BYTES = 2**20
 _RESERVE_BYTES = 2**27
 _LIMIT = "bearingdx.body_limit"
+_COMPRESSIONS = ("gzip", "deflate", "br", "zstd")
 
 
 def header(scope: Scope, name: bytes) -> str | None:
@@ -60,6 +62,7 @@ class LimitBodies:
         async def receive_within_limit() -> Message:
             nonlocal received, declared
             if not received:
+                _check_encoding(scope)
                 _check(scope, declared := int(header(scope, b"content-length") or 0))
             message = await receive()
             size_bytes = len(message.get("body", b""))
@@ -86,6 +89,13 @@ class LimitBodies:
             raise Unavailable(
                 f"The service is already receiving {most_bytes:,} bytes, which is its limit. Try again."
             )
+
+
+def _check_encoding(scope: Scope) -> None:
+    """Only /v2 inflates a body. Other values pass, since some clients name a character set here."""
+    encoding = header(scope, b"content-encoding")
+    if encoding and encoding.lower() in _COMPRESSIONS and not scope["path"].startswith("/v2/"):
+        raise HTTPException(415, f"Content-Encoding is {encoding}. Send the body uncompressed.")
 
 
 def _check(scope: Scope, size_bytes: int) -> None:

@@ -11,6 +11,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 from starlette.types import Scope
 
 from bearingdx.core.bearing import FORMS
@@ -47,7 +48,7 @@ async def _leave_to_trace(_: Request, error: Exception) -> Response:
 
 def invalid(errors: Sequence[Mapping[str, Any]], skip: int = 0) -> InvalidInput:
     """The first of pydantic's errors, in our form. `skip` drops leading parts of its location."""
-    # A misspelt field is the cause of the one that is then missing.
+    # A misspelt field is the likeliest cause of any other error.
     first = min(errors, key=lambda each: each["type"] != "extra_forbidden")
     field = ".".join(str(each) for each in first["loc"][skip:] if each not in FORMS)[:80] or "body"
     if first["type"] == "json_invalid":
@@ -77,9 +78,15 @@ def render(scope: Scope, error: Exception) -> Response:
             return problem(
                 path, status, str(error), field=error.field, got=error.got, expected=error.expected
             )
-        case HTTPException(status_code=404 | 405):
-            detail = f"There is no call {scope['method']} {path[:120]}. /docs lists them."
-            return problem(path, error.status_code, detail, error.headers)
+        case HTTPException(status_code=404):
+            return problem(
+                path, 404, f"There is no call {scope['method']} {path[:120]}. /docs lists the calls."
+            )
+        case HTTPException(status_code=405):
+            allowed = ", ".join(_methods(scope))
+            return problem(
+                path, 405, f"{path[:120]} takes {allowed}, not {scope['method']}.", {"Allow": allowed}
+            )
         case HTTPException():
             return problem(path, error.status_code, error.detail, error.headers, field="body")
         case ClientDisconnect():
@@ -90,6 +97,15 @@ def render(scope: Scope, error: Exception) -> Response:
             return problem(path, 503, OUT_OF_MEMORY)
         case _:
             return problem(path, 500, "The service failed on this request. Its log has the cause.")
+
+
+def _methods(scope: Scope) -> list[str]:
+    """Those that the path takes. Starlette's own `Allow` has only those of the first route that fits it."""
+    return [
+        method
+        for method in ("GET", "HEAD", "POST", "PATCH", "DELETE")
+        if any(route.matches({**scope, "method": method})[0] is Match.FULL for route in scope["app"].routes)
+    ]
 
 
 def problem(

@@ -115,15 +115,15 @@ def _read_float32(body: bytes) -> Signal:
         )
     if len(body) % _FLOAT32.itemsize:
         raise InvalidInput(
-            f"The body has {len(body)} bytes, which is no whole number of float32 samples.",
+            f"The body has {len(body)} bytes, but float32 samples take 4 each. With curl, use --data-binary.",
             field="signal",
             got=f"{len(body)} bytes",
             expected="a multiple of 4 bytes",
         )
     if _ABOVE_1E15.search(exponents := body[3:512:4]) and _BELOW_1E_15.search(exponents):
         raise InvalidInput(
-            "The body is not little-endian float32: read so, its samples span 30 powers of ten, as float64 "
-            "or big-endian ones do. With NumPy, send signal.astype('<f4').tobytes().",
+            "The body is not little-endian float32. It looks like float64, integers or big-endian numbers. "
+            "With NumPy, send signal.astype('<f4').tobytes().",
             field="signal",
             got="numbers of another type",
             expected="little-endian float32",
@@ -177,17 +177,9 @@ def _validated(schema: type[Fields], query_string: bytes, body: Mapping[str, Any
     query = _from_query(query_string)
     if both := query.keys() & body.keys():
         raise _given_twice(min(both))
-    given = {**query, **body}
     try:
-        return schema.model_validate(given)
+        return schema.model_validate({**query, **body})
     except ValidationError as error:
-        known = list(schema.model_fields)
-        if unknown := [name[:80] for name in given if name not in known]:
-            raise InvalidInput(
-                f"This call has no field {unknown[0]!r}. Beside the recording, it takes: {', '.join(known)}.",
-                field=unknown[0],
-                expected=known,
-            ) from None
         raise invalid(error.errors()) from None
 
 

@@ -131,6 +131,8 @@ def benchmark(
     """Measure accuracy on public recordings."""
     if suite not in SUITES:
         raise InvalidInput(f"There is no suite {suite!r}. Choose from: {', '.join(SUITES)}.")
+    if not data.is_dir():
+        raise InvalidInput(f"There is no folder {data}. Run: bearingdx datasets fetch NAME --to {data}")
     with progress_bar("starting") as on_progress:
         from bearingdx_training.benchmarks.runner import Setting, run
 

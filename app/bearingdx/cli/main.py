@@ -32,6 +32,8 @@ COMMANDS = {
 """Each one's function or `typer.Typer` in this package, and a summary to list it by, unimported."""
 
 _TRAINING_LIBRARIES = {"joblib", "onnx", "sklearn", "torch"}
+_RATE_OF_A_FILE = (["diagnose"], ["adapt"], ["remote", "diagnose"])
+"""The commands whose `--sample-rate` is what the service and its messages call `sample_rate_hz`."""
 
 
 def build_app(running: Container[str] = ()) -> typer.Typer:
@@ -52,11 +54,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         build_app([each for each in arguments if each != "--"][:1])(arguments, prog_name="bearingdx")
     except (BearingdxError, OSError) as error:
-        _fail(str(error))
+        has_option = any(arguments[: len(each)] == each for each in _RATE_OF_A_FILE)
+        _fail(str(error).replace("sample_rate_hz", "--sample-rate") if has_option else str(error))
     except ModuleNotFoundError as error:
         if error.name not in _TRAINING_LIBRARIES:
             raise
-        _fail(f"This command needs {error.name}. Install bearingdx with its `train` extra.")
+        _fail(f'This command needs the `train` extra: {error.name} is missing. Run: pip install ".[train]"')
 
 
 def _bearingdx() -> None:

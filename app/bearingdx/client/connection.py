@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from bearingdx.core.errors import BearingdxError, InvalidInput, Unavailable
-from bearingdx.core.recording import Recording, as_signal
+from bearingdx.core.recording import Recording, Signal, as_signal
 from bearingdx.schemas.base import Page, Problem
 from bearingdx.schemas.statuses import STATUSES
 
@@ -26,6 +26,7 @@ Source = Recording | ArrayLike | File
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
+_CHECK_URL = "Check the URL, and that the service is running."
 _KINDS = {status: kind for kind, status in STATUSES.items()}
 
 
@@ -97,7 +98,7 @@ class Connection:
         if isinstance(source, str | os.PathLike):
             with Path(source).open("rb") as file:
                 return self._ask(answer, "POST", path, params=given(fields), files={"file": file})
-        recording = source if isinstance(source, Recording) else Recording(as_signal(source))
+        recording = source if isinstance(source, Recording) else Recording(_samples(source))
         params = given({name: getattr(recording, name) for name in About.__annotations__}) | given(fields)
         samples = recording.signal.astype("<f4", copy=False).tobytes()
         headers = {"Content-Type": "application/octet-stream"}
@@ -131,13 +132,28 @@ class Connection:
                     raise _refusal(response)
                 yield response
         except httpx.TransportError as error:
-            raise Unavailable(f"No answer from {self._address}: {error}") from error
+            advice = _CHECK_URL
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                advice = "To trust a private certificate, set SSL_CERT_FILE to its authority's PEM file."
+            raise Unavailable(f"No answer from {self._address} ({error}). {advice}") from error
+
+
+def _samples(source: ArrayLike) -> Signal:
+    try:
+        return as_signal(source)
+    except (TypeError, ValueError):
+        raise InvalidInput(
+            f"This {type(source).__name__} is not a recording. Give an array, a Recording or a path.",
+            field="signal",
+        ) from None
 
 
 def _refusal(response: httpx.Response) -> BearingdxError:
     # A proxy in front of the service answers with pages of its own.
     status = response.status_code
-    problem = Problem(title="", status=status, detail=f"The answer was {status} {response.reason_phrase}.")
+    advice = "Raise its limit on bodies." if status == 413 else _CHECK_URL
+    detail = f"A proxy or another server answered {status} {response.reason_phrase}. {advice}"
+    problem = Problem(title="", status=status, detail=detail)
     with suppress(ValidationError):
         problem = Problem.model_validate_json(response.read())
     kind = Unavailable if status in (408, 502, 504) else _KINDS.get(status, BearingdxError)

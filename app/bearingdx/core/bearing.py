@@ -9,7 +9,6 @@ from typing import Annotated, Literal, NamedTuple, Self, get_args
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    ConfigDict,
     Discriminator,
     Field,
     StringConstraints,
@@ -21,7 +20,7 @@ from pydantic import (
 
 from bearingdx.core.bearing_series import SERIES, basic_designation, designs_of
 from bearingdx.core.errors import InvalidInput
-from bearingdx.core.frozen import Frozen
+from bearingdx.core.frozen import Closed
 from bearingdx.core.validation import explain
 
 DamagedPart = Literal["inner", "outer", "ball", "cage"]
@@ -45,13 +44,7 @@ _Order = Annotated[float, Field(ge=0.1, le=200)]
 """A bearing on another shaft than the one whose rpm is given may have any order."""
 
 
-class _Closed(Frozen):
-    """A misspelt field would silently drop a part from the search, so none is ignored."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class Orders(_Closed):
+class Orders(Closed):
     """Fault frequencies as multiples of the shaft's frequency. A part that is left out is not looked for."""
 
     inner: _Order | None = None
@@ -70,7 +63,7 @@ class Orders(_Closed):
         return self
 
 
-class GivenOrders(_Closed):
+class GivenOrders(Closed):
     """A bearing given by its fault orders, as its maker publishes them."""
 
     orders: Orders
@@ -78,7 +71,7 @@ class GivenOrders(_Closed):
     """What the evidence calls it."""
 
 
-class Geometry(_Closed):
+class Geometry(Closed):
     """A bearing given by its dimensions, with the inner ring turning. Both diameters are in one unit."""
 
     elements: int = Field(ge=4, le=200)

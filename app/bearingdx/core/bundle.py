@@ -58,9 +58,10 @@ def class_named(classes: Sequence[FaultClass], label: str) -> FaultClass:
         *(of_the_part if len(of_the_part) == 1 else ()),
     ]
     if not matches:
-        labels = [each.label for each in classes]
+        labels = [each.label for each in of_the_part or classes]
+        found = "Several classes have the part" if of_the_part else "There is no class"
         raise InvalidInput(
-            f"There is no class {label!r}. Choose from: {', '.join(labels)}.",
+            f"{found} {label!r}. Choose from: {', '.join(labels)}.",
             field="label",
             got=label,
             expected=labels,

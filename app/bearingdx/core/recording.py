@@ -60,8 +60,10 @@ def speed_range(rpm_min: float | None, rpm_max: float | None) -> tuple[float, fl
     if rpm_min is None or rpm_max is None:
         missing = "rpm_min" if rpm_min is None else "rpm_max"
         raise InvalidInput("A range of speeds needs both `rpm_min` and `rpm_max`.", field=missing)
-    if not 1 <= rpm_min <= rpm_max <= MAX_RPM:
-        raise _out_of_range("rpm_min", rpm_min, f"from 1 to rpm_max, which is at most {MAX_RPM:,.0f}")
+    if not 1 <= rpm_max <= MAX_RPM:
+        raise _out_of_range("rpm_max", rpm_max, f"from 1 to {MAX_RPM:,.0f}")
+    if not 1 <= rpm_min <= rpm_max:
+        raise _out_of_range("rpm_min", rpm_min, f"from 1 to rpm_max, {rpm_max:g}")
     return rpm_min, rpm_max
 
 

@@ -36,16 +36,18 @@ def explain(field: str, error: Mapping[str, Any]) -> str:
         case "missing":
             return f"{field} is missing."
         case "extra_forbidden":
-            return f"{field} is not a known field. Check its spelling."
+            return f"{field} is not a known field. Use: {', '.join(expected(error))}."
+        case "too_long" | "too_short":
+            return f"{field} must be {_requirement(error)}, but has {len(error['input'])} items."
     if needed := _requirement(error):
         return f"{field} must be {needed}, but is {brief(error['input'], quoted=True)}."
     return f"{field}: {_own_words(error)}."
 
 
-def expected(error: Mapping[str, Any]) -> str:
-    return _requirement(error) or {"missing": "a value", "extra_forbidden": "nothing"}.get(
-        error["type"], _own_words(error)
-    )
+def expected(error: Mapping[str, Any]) -> str | list[str]:
+    if error["type"] == "extra_forbidden":
+        return list(error["ctx"]["known"])
+    return _requirement(error) or ("a value" if error["type"] == "missing" else _own_words(error))
 
 
 def brief(value: object, *, quoted: bool = False) -> str:

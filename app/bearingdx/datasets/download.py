@@ -14,7 +14,7 @@ RETRIES = 3
 
 
 def fetch(
-    name: str, folder: Path, *, base_url: str | None = None, on_progress: OnProgress = lambda *_: None
+    name: str, folder: Path | str, *, base_url: str | None = None, on_progress: OnProgress = lambda *_: None
 ) -> list[Path]:
     """Download a set into its own folder under `folder`, and return the manifests, written last.
 
@@ -26,7 +26,7 @@ def fetch(
     if base_url and not base_url.startswith(("http://", "https://")):
         raise InvalidInput("The mirror's URL must start with http:// or https://.", field="base_url")
     dataset = DATASETS[name]
-    target = folder / dataset.folder
+    target = Path(folder, dataset.folder)
     manifests = {
         target / file: pd.DataFrame(rows).to_csv(index=False, lineterminator="\n").encode()
         for file, rows in dataset.manifests.items()
@@ -71,4 +71,4 @@ def _in_the_way(path: Path) -> Conflict:
 
 
 def _stopped(cause: str) -> Unavailable:
-    return Unavailable(f"{cause} Run this again to go on: the files fetched so far are kept.")
+    return Unavailable(f"{cause} Check the address, and run this again. The files fetched so far are kept.")

@@ -178,7 +178,7 @@ def _readable() -> Iterator[None]:
     try:
         yield
     except _UNREADABLE as error:
-        raise _refusal(f"it is no sound zip file ({str(error)[:120]})") from error
+        raise _refusal(f"it cannot be read as a zip file ({str(error)[:120]})") from error
 
 
 def _refusal(cause: str) -> InvalidInput:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import BeforeValidator, ConfigDict, Field
 from pydantic_core import PydanticKnownError
 
-from bearingdx.core.frozen import Frozen
+from bearingdx.core.frozen import Closed, Frozen
 from bearingdx.core.recording import MAX_RPM, MAX_SAMPLE_RATE_HZ
 
 Item = TypeVar("Item")
@@ -23,10 +23,8 @@ Rate = Annotated[float, Field(gt=0, le=MAX_SAMPLE_RATE_HZ), NUMBER]
 Speed = Annotated[float, Field(ge=1, le=MAX_RPM), NUMBER]
 
 
-class Incoming(Frozen):
-    """An unknown field is refused: were a misspelt rate dropped, the answer would be silently wrong."""
-
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+class Incoming(Closed):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     def given(self) -> dict[str, Any]:
         """The settings that were not left out."""
@@ -40,11 +38,11 @@ class Outgoing(Frozen):
 class Page(Outgoing, Generic[Item]):
     items: list[Item]
     total: int
-    """How many there are in all, on this page and off it."""
+    """How many there are on all pages together."""
 
 
 class Problem(Frozen):
-    """An error, as RFC 9457 has it."""
+    """An error, as an RFC 9457 problem document."""
 
     type: str = "about:blank"
     title: str
@@ -54,5 +52,6 @@ class Problem(Frozen):
     field: str | None = None
     """The input at fault."""
     got: Any = None
-    """What came, cut short. Never a signal."""
+    """What was sent, shortened. Never a signal."""
     expected: Any = None
+    """What would be accepted, in words or as a list of choices."""

@@ -35,10 +35,11 @@ class RecordingFields(SignalFields):
 
 class EvidenceFields(RecordingFields):
     rpm_min: Speed | None = None
-    """With `rpm_max`, where the speed is not measured: it lies between them, and is found in the signal."""
+    """Where no `rpm` is measured: the lowest that the speed can be. It is then found in the signal."""
     rpm_max: Speed | None = None
+    """With `rpm_min`: the highest that the speed can be."""
     bearing: Bearing | None = None
-    """Lets the evidence name the damaged part. In a query or a form: a name, or JSON."""
+    """A designation such as 6205, a geometry or fault orders. In a query or form, the last two are JSON."""
 
     @property
     def rpm_range(self) -> tuple[float, float] | None:
@@ -51,7 +52,7 @@ class DiagnoseFields(EvidenceFields):
     model: Text | None = None
     """Answer with this model. With neither this nor `condition`, a shipped model answers."""
     asset: Text | None = None
-    """Take defaults from this asset, weigh the result against its baseline, and store it in its history."""
+    """Take defaults from this asset, compare the result with its baseline, and store it in its history."""
     measured_at: PastTime | None = None
     """With `asset`: when it was recorded, in ISO 8601 with an offset. If left out: now."""
 

@@ -28,7 +28,7 @@ def _in_utc(time: datetime) -> datetime:
 def _not_ahead(time: datetime) -> datetime:
     """One from a wrong clock would stay its asset's latest, and hide every true one after it."""
     if time > datetime.now(UTC) + CLOCK_ERROR:
-        raise ValueError("that is more than a day ahead of the service's clock; check the logger's")
+        raise ValueError("the time is over a day ahead; check the logger's clock and time zone")
     return time
 
 

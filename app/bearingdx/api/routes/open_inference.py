@@ -22,7 +22,10 @@ from bearingdx.serving.service import Service
 from bearingdx.store.routes import Route
 
 _ERROR = {"type": "object", "required": ["error"], "properties": {"error": {"type": "string"}}}
-_REFUSED = {"description": "Refused.", "content": {"application/json": {"schema": _ERROR}}}
+_REFUSED = {
+    "description": "The call failed. `error` says why.",
+    "content": {"application/json": {"schema": _ERROR}},
+}
 _MODEL, _VERSION = "/v2/models/{model}", "/v2/models/{model}/versions/{version}"
 INFER_PATHS = (f"{_MODEL}/infer", f"{_VERSION}/infer")
 
@@ -62,13 +65,13 @@ async def server_metadata() -> dict[str, Any]:
 
 @router.get("/v2/health/live")
 async def server_live() -> dict[str, Any]:
-    """200 where `/health/live` is."""
+    """The same check as `/health/live`."""
     return {"live": True, **dict(Liveness())}
 
 
 @router.get("/v2/health/ready")
 async def server_ready(service: TheService) -> dict[str, bool]:
-    """200 where `/health/ready` is."""
+    """The same check as `/health/ready`."""
     await health.ready(service)
     return {"live": True, "ready": True}
 
@@ -85,7 +88,7 @@ async def version_metadata(service: TheService, model: Name, version: str) -> di
 
 @router.get(f"{_MODEL}/ready")
 async def model_ready(service: TheService, model: Name) -> dict[str, Any]:
-    """Loads the model, if this process has not."""
+    """200 once the model is loaded. The call loads it if need be."""
     await _metadata(service, model, None)
     return {"name": model, "ready": True}
 
@@ -115,7 +118,7 @@ async def _receive(request: Request, service: Service) -> tuple[tensors.Header, 
 async def _route(service: Service, name: str, version: str | None) -> Route:
     route = await service.route_named(name)
     if version not in (None, serving := _version_of(route)):
-        active = f"Version {serving} is" if serving else "None is"
+        active = f"Version {serving} is" if serving else "No version is"
         raise NotFound(f"Version {version!r:.40} of {name!r} is not active. {active}. Leave the version out.")
     return route
 
