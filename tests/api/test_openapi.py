@@ -43,10 +43,13 @@ def test_no_change_goes_ahead_with_a_query_that_it_would_ignore(server, document
 def test_no_read_ignores_a_misspelt_filter(server, document):
     refused = {}
     for path, operations in document["paths"].items():
-        if any(each["in"] == "query" for each in operations.get("get", {}).get("parameters", ())):
+        names = {
+            each["name"] for each in operations.get("get", {}).get("parameters", ()) if each["in"] == "query"
+        }
+        if names - {"limit", "offset"}:
             answer = server.http.get(re.sub(r"{\w+}", "1", path), params={"asset_id": "fan"})
             refused[path] = answer.status_code, answer.json().get("field")
-    assert len(refused) > 10
+    assert {"/alerts", "/jobs", "/assets/{asset}/history"} <= set(refused)
     assert refused == dict.fromkeys(refused, (422, "asset_id"))
     assert server.http.get("/alerts", params={"_": 1}).is_success
     assert server.http.get("/health/live", params={"probe": 1}).is_success

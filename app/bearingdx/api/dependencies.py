@@ -27,7 +27,7 @@ async def refuse_unknown_query(request: Request) -> None:
     """Or `DELETE .../uploads?id=1` would delete them all, and `alerts?asset_id=A` list every asset's.
 
     The calls that send a recording, which a `use` key may make, check their own fields. A read may have a
-    cache-buster `_`, or anything where it takes no query.
+    cache-buster `_`, or anything if it has no filters.
     """
     reads = request.method in ("GET", "HEAD")
     if not request.scope["query_string"] or (
@@ -37,7 +37,8 @@ async def refuse_unknown_query(request: Request) -> None:
     declared = {each.name for each in get_flat_params(request.scope["route"].dependant)}
     known = sorted(declared - request.path_params.keys())
     unknown = [name[:80] for name in request.query_params if name not in known and name != "_"]
-    if unknown and (known or not reads):
+    has_filters = bool(set(known) - {"limit", "offset"})
+    if unknown and (has_filters or not reads):
         advice = f"Use: {', '.join(known)}." if known else "Leave it out, or send it in the body."
         raise InvalidInput(
             f"This call takes no {unknown[0]!r} in its query. {advice}", field=unknown[0], expected=known

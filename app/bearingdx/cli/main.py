@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import typer
 
+from bearingdx.cli.options import naming_options
 from bearingdx.core.errors import BearingdxError
 
 COMMANDS = {
@@ -55,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         build_app([each for each in arguments if each != "--"][:1])(arguments, prog_name="bearingdx")
     except (BearingdxError, OSError) as error:
         has_option = any(arguments[: len(each)] == each for each in _RATE_OF_A_FILE)
-        _fail(str(error).replace("sample_rate_hz", "--sample-rate") if has_option else str(error))
+        _fail(naming_options(error) if has_option else str(error))
     except ModuleNotFoundError as error:
         if error.name not in _TRAINING_LIBRARIES:
             raise

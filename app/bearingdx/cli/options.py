@@ -32,3 +32,8 @@ Conditions = Annotated[
 Manifest = Annotated[Path, typer.Argument(help="A CSV that lists labelled recordings.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one a core.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for a program to read.")]
+
+
+def naming_options(error: Exception) -> str:
+    """An error about a file, for a command that gives its rate by `SampleRate`."""
+    return str(error).replace("sample_rate_hz", "--sample-rate")
