@@ -42,6 +42,14 @@ def test_a_fault_that_is_there_from_the_first_measurement_needs_no_bearing(follo
     assert asset.shown.alert.opened_at == hour(2)
 
 
+@pytest.mark.parametrize("share", [0.5, 0.7])
+def test_damage_that_passes_for_vanes_at_a_wrong_speed_is_not_learnt_as_normal(follow, data, share):
+    asset = follow(model=None, rpm=share * 1797)
+    recordings = pieces(data / "cwru" / "105.mat", 12_000, 12, channel="DE")
+    assert "healthy" not in statuses(asset, recordings)
+    assert "confirm the speed" in " ".join(asset.shown.alert.reasons)
+
+
 def test_nine_turns_of_the_shaft_are_enough_for_that(follow, data):
     recordings = pieces(data / "hit_sm" / "OR8_1200.mat", 51_200, 3, 0.45)
     assert statuses(follow(model=None), recordings, rpm=1200) == ["fault"] * 3

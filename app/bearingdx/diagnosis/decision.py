@@ -13,6 +13,8 @@ from bearingdx.schemas.diagnosis import Basis, Status
 from bearingdx.schemas.monitoring import Zone
 
 LARGE_RISE = 3.0
+_RAISED_KURTOSIS = 4
+"""Noise has 3. On the public rigs at a wrong rpm, 10 of the 11 suspect recordings above this are damaged."""
 
 
 class Departure(NamedTuple):
@@ -112,7 +114,10 @@ def decide(found: Findings, asset: Comparison | None = None) -> Verdict:
         words = say.NO_ACCELERATION.format(unit=found.indicators.unit, quantity=quantity)
         return Verdict("uncertain", None, "signal", (words,))
     if evidence and evidence.suspect:
-        return Verdict("uncertain", None, "evidence", (say.SUSPECT, *evidence.notes), found.is_impulsive)
+        # Vanes or teeth may be learnt as normal. At a wrong speed, though, damage passes for them.
+        is_unexplained = not evidence.rpm_confirmed and (found.indicators.kurtosis or 0) > _RAISED_KURTOSIS
+        told = say.SUSPECT, *evidence.notes
+        return Verdict("uncertain", None, "evidence", told, found.is_impulsive or is_unexplained)
     if at.unscored:
         return Verdict("uncertain", None, "evidence", (say.UNSCORED,))
     if relied_on:
