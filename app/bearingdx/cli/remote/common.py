@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from pydantic_core import to_json
 
+from bearingdx.cli.options import naming_options
 from bearingdx.core.errors import InvalidInput
 
 Url = Annotated[str | None, typer.Option(help="The service. By default, BEARINGDX_URL or else this host's.")]
@@ -45,7 +46,7 @@ def check_one_of(**options: object) -> None:
 
 
 def say_refused(file: Path, cause: Exception) -> None:
-    print(f"Refused {str(file)!r}: {str(cause).removeprefix(f'{file.name}: ')}", file=sys.stderr)
+    print(f"Refused {str(file)!r}: {naming_options(cause).removeprefix(f'{file.name}: ')}", file=sys.stderr)
 
 
 def print_json(value: object) -> None:
