@@ -39,7 +39,9 @@ _RATE_OF_A_FILE = (["diagnose"], ["adapt"], ["remote", "diagnose"])
 
 def build_app(running: Container[str] = ()) -> typer.Typer:
     """With no command `running`, it can only list them."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
     app.callback()(_bearingdx)
     for name, (target, summary) in COMMANDS.items():
         command = resolve_name(f"bearingdx.cli.{target}") if name in running else typer.Typer()
