@@ -156,8 +156,9 @@ def _read(
     if doubt in (None, "drive"):
         return Reading(pattern, fits, doubt, part, deep)
     deep &= placed and part is not None and doubt in ("shaft", "tone")
-    suspect = not deep and pattern.score >= THRESHOLD and bool(fits or not targets or doubt == "tone")
-    return Reading(pattern, fits, doubt, part, deep, suspect)
+    # A tone is in doubt only at a speed that nothing bears out, and at another it may fit a part.
+    matters = pattern.strength >= WITH_A_TONE if doubt == "tone" else bool(fits or not targets)
+    return Reading(pattern, fits, doubt, part, deep, matters and not deep and pattern.score >= THRESHOLD)
 
 
 def _doubt(pattern: Pattern, shaft: Shaft, knock: float) -> Doubt | None:
