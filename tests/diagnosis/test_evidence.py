@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from tests.diagnosis.recordings import ims_snapshots, labelled
@@ -124,6 +126,16 @@ def test_hit_sm(data):
     rows = labelled(data / "hit_sm/manifest.csv")
     assert len(rows) == 18 + 3
     assert [part_of(each, B6205) for _, each in rows] == [row["part"] for row, _ in rows]
+
+
+@pytest.mark.data
+@pytest.mark.parametrize("bearing", [None, "6205"])
+def test_no_stretch_of_a_sound_hit_sm_bearing_is_suspect(data, bearing):
+    for row, whole in labelled(data / "hit_sm/manifest.csv"):
+        points = round(0.3 * len(whole.signal))
+        for start in np.linspace(0, len(whole.signal) - points, 8 * (row["part"] == "none")).astype(int):
+            evidence = find_evidence(replace(whole, signal=whole.signal[start : start + points]), bearing)
+            assert not (evidence.impacts or evidence.suspect)
 
 
 @pytest.mark.data

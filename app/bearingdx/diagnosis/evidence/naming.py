@@ -26,6 +26,8 @@ WITH_A_TONE = 1.8
 ON_A_HARMONIC = 2.2
 """A worn bearing may lock to a shaft harmonic, but so do a gear's lines, which are shallower."""
 
+_STANDARD_ERRORS = 1.2
+"""With 1, short pieces of the sound public recordings raise twice as many false alarms."""
 # The depth of sidebands, as a share of their carrier's.
 _MODULATED = 0.2
 _STRONGLY_MODULATED = 0.4
@@ -186,7 +188,7 @@ def _is_deep(pattern: Pattern, shaft: Shaft, doubt: Doubt | None, expected: bool
         needed = max(AGAINST_A_DOUBT, strongest / 2)
     if share >= _CROWDED and not (expected and (shaft.confirmed or doubt in ("shaft", "tone"))):
         # The best of many bands looks stronger than it is, by about its standard error.
-        strength *= 1 - 1 / math.sqrt(pattern.score)
+        strength *= 1 - _STANDARD_ERRORS / math.sqrt(pattern.score)
         # A drive's ripple comes with a tone, near a multiple of the speed, if that is what the comb gave.
         between = shaft.fit >= _SURE_COMB and shaft.gap_hz(pattern.hz) > shaft.hz / 5
         if pattern.tone >= _RIPPLE_TONE and (doubt == "drive" or (share >= _ALONE and not between)):
