@@ -135,7 +135,7 @@ def test_no_stretch_of_a_sound_hit_sm_bearing_is_suspect(data, bearing):
         points = round(0.3 * len(whole.signal))
         for start in np.linspace(0, len(whole.signal) - points, 8 * (row["part"] == "none")).astype(int):
             evidence = find_evidence(replace(whole, signal=whole.signal[start : start + points]), bearing)
-            assert not (evidence.impacts or evidence.suspect)
+            assert (evidence.impacts, evidence.suspect) == (False, False)
 
 
 @pytest.mark.data
