@@ -21,18 +21,18 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-import soxr
 import torch
 from torch import Tensor
 
 from bearingdx.core.adaptation import AdaptationRequest
 from bearingdx.signal import speed_ratio
+from bearingdx.signal.retiming import Warp, grains
 from bearingdx_training import runtime
 from bearingdx_training.adaptation import gate, pseudo_labels, source, task, uploads
 from bearingdx_training.adaptation.proposal import Proposal, Trial
 from bearingdx_training.augment import retiming
 from bearingdx_training.benchmarks import runner, trust
-from bearingdx_training.benchmarks.default import RIGS, Case
+from bearingdx_training.benchmarks.default import RIGS, Case, cases
 from bearingdx_training.benchmarks.mixes import MIXES, uploads_of
 from bearingdx_training.benchmarks.rigs import CWRU_SIX, CWRU_TEN, HIT_SM, UESTC, Transfer
 from bearingdx_training.benchmarks.runner import Row, Run, Setting, Suite
@@ -54,6 +54,7 @@ UNKNOWN = [
     for mix in ("all classes", str(each.without), f"normal and {each.without}")
 ]
 NOISY = Case(Transfer(CWRU_SIX, "0hp", "3hp", 2))
+NOISY_SEEDS = [each for each in cases(quick=False) if each.transfer.noise == 2]
 
 Figures = dict[str, object]
 Patch = AbstractContextManager[object]
@@ -73,8 +74,8 @@ def task_of(case: Case, setting: Setting, with_source: bool = True) -> tuple[tas
     return task.task_for(model, recordings, sent, request), list(map(str, truth))
 
 
-def accuracy(cases: list[Case], setting: Setting, score: str = "accuracy") -> Figures:
-    return {score.replace("_", " "): round(fmean(each.measure(setting)[0][score] for each in cases), 3)}
+def accuracy(chosen: list[Case], setting: Setting, score: str = "accuracy") -> Figures:
+    return {score.replace("_", " "): round(fmean(each.measure(setting)[0][score] for each in chosen), 3)}
 
 
 def gains(setting: Setting) -> Figures:
@@ -87,10 +88,10 @@ def gains(setting: Setting) -> Figures:
     return {"mean gain": round(fmean(found), 2), "least gain": round(min(found), 2)}
 
 
-def pseudo_labelled(cases: list[Case], setting: Setting, with_source: bool = True) -> Figures:
+def pseudo_labelled(chosen: list[Case], setting: Setting, with_source: bool = True) -> Figures:
     """Counts of the uploads' windows."""
     counts = Counter(dict.fromkeys(["wrong size", "wrong part", "rejected"], 0))
-    for case in cases:
+    for case in chosen:
         job, truth = task_of(case, setting, with_source)
         parts = {each.label: each.part for each in case.transfer.target_recordings(setting.data, 0).classes}
         for index in job.uploads.recording_index.tolist():
@@ -156,6 +157,7 @@ MEASUREMENTS: dict[str, Callable[[Setting], Figures]] = {
     "rpm alone, other loads": partial(accuracy, [Case(each, mix="none") for each in CWRU_TEN.widest()]),
     "every class, other load": partial(accuracy, [Case(CWRU_TEN.widest()[1])]),
     "noise, k=2": partial(accuracy, [NOISY]),
+    "noise, k=2, three seeds": partial(accuracy, NOISY_SEEDS),
     "no rpm": partial(accuracy, no_rpm(HIT_SM.widest()[:1])),
     "calibration": partial(
         accuracy, [Case(each, mix="all healthy") for each in WIDEST], score="calibration_error"
@@ -184,8 +186,8 @@ def with_tolerance(scorer: str, tolerance: float) -> dict[str, gate.Scorer]:
     return gate.SCORERS | {scorer: gate.SCORERS[scorer]._replace(tolerance=tolerance)}
 
 
-def retimed(signal: np.ndarray, ratio: float, _: float) -> np.ndarray:
-    return retiming.retime(signal, ratio, np.random.default_rng(0))
+def with_warps(*warps: Warp | None) -> Patch:
+    return patch(retiming, _warps=lambda *_: warps)
 
 
 def trusting(*arguments: object) -> Tensor:
@@ -206,8 +208,8 @@ NO_ASSUMPTIONS = patch(gate.Validator, _unmet_assumption=lambda *_: None)
 # From what shows a rule, one of `MEASUREMENTS` or else words of a test's name, to the patch that removes it.
 RULES: dict[str, dict[str, Patch]] = {
     "rpm alone, other speeds": {
-        "copies that keep the resonances": patch(retiming, retime=lambda x, by, _: soxr.resample(x, by, 1)),
-        "resampled copies": patch(retiming, soxr=mock.Mock(resample=retimed)),
+        "copies that keep the resonances": with_warps(*[None] * 6),
+        "resampled copies": with_warps(*[grains] * 6),
         "copies around the speed": patch(retiming, _SPREAD=(1.0,) * 6),
     },
     "rpm alone, other loads": {
@@ -218,6 +220,7 @@ RULES: dict[str, dict[str, Patch]] = {
         "JMMD's term": patch(auto, jmmd=lambda *_: torch.tensor(0.0)),
         "JMMD's ramp": patch(auto, _RAMP=1e-9),
     },
+    "noise, k=2, three seeds": {"warps under noise": with_warps(None, None, None)},
     "no rpm": {"the speed search": patch(task, find_ratio=lambda *_: None)},
     "speed search": {
         "a ratio must lead its rivals": patch(speed_ratio, _LEAST_LEAD=0),
@@ -296,9 +299,9 @@ def measure(shown_by: str, rule: str, setting: Setting) -> list[Row]:
 
 
 def plan(setting: Setting) -> list[list[Run]]:
-    cases = [*KNOWN, *UNKNOWN, NOISY, *map(Case, HIT_SM.transfers())]
+    needed = [*KNOWN, *UNKNOWN, *NOISY_SEEDS, *map(Case, HIT_SM.transfers())]
     return [
-        [model.run() for model in dict.fromkeys(each.model for each in cases)],
+        [model.run() for model in dict.fromkeys(each.model for each in needed)],
         [Run(each, partial(measure, each, "")) for each in RULES],
         [Run(f"without {rule}", partial(measure, each, rule)) for each in RULES for rule in RULES[each]],
     ]

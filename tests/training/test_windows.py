@@ -12,7 +12,7 @@ from bearingdx.core.recording import Recording
 from bearingdx.core.simulation import ORDERS, simulate
 from bearingdx.core.windows import Framing
 from bearingdx.readers.source import split
-from bearingdx.signal.retiming import retime
+from bearingdx.signal.retiming import grains, modulated_noise, retime
 from bearingdx_training.augment import retiming
 from bearingdx_training.data.pool import Pool
 
@@ -40,9 +40,10 @@ def test_a_rare_class_is_drawn_as_often_as_a_common_one():
     assert pool.draw(4000).labels.float().mean() == pytest.approx(0.5, abs=0.03)
 
 
+@pytest.mark.parametrize("warp", [grains, modulated_noise])
 @pytest.mark.parametrize("ratio", [0.5, 1.6])
-def test_retiming_moves_the_impacts_and_leaves_the_resonance(ratio):
-    moved = retime(simulate("outer", 1800, noise=0.02).signal, ratio, np.random.default_rng(0))
+def test_retiming_moves_the_impacts_and_leaves_the_resonance(warp, ratio):
+    moved = retime(simulate("outer", 1800, noise=0.02).signal, ratio, warp, np.random.default_rng(0))
     hz, power = signal.welch(moved, 12_000, nperseg=256)
     assert hz[5:][power[5:].argmax()] == pytest.approx(2300, abs=100)
     hz, power = signal.welch(np.abs(signal.hilbert(moved)), 12_000, nperseg=8192)
@@ -52,7 +53,7 @@ def test_retiming_moves_the_impacts_and_leaves_the_resonance(ratio):
 @pytest.mark.parametrize("ratio", [1 / 8, 0.95, 1, 3, 8])
 def test_a_source_of_one_window_can_be_retimed(ratio):
     one = Recording(simulate("inner", 1800).signal[:2048], 12_000)
-    for copy in retiming.at_speed([(one, ratio)], 2048, np.random.default_rng(0)):
+    for copy in retiming.at_speed([(one, ratio)], 2048, np.random.default_rng(0), noisy=False):
         assert len(copy.signal) >= 2048
         assert np.isfinite(copy.signal).all()
 

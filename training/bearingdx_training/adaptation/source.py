@@ -126,7 +126,7 @@ class Recordings(SourceDomain):
     @cached_property
     def _retimed(self) -> Pool:
         rng, window = np.random.default_rng(self.seed), self.model.description.window
-        return self._pool(list(retiming.at_speed(self._nearest, window, rng)))
+        return self._pool(list(retiming.at_speed(self._nearest, window, rng, noisy=self.noise > 0)))
 
     @cached_property
     def _as_recorded(self) -> Pool:

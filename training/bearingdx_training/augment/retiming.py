@@ -1,7 +1,7 @@
 """Copies of the source recordings at another shaft speed.
 
-Resampling is right for the shaft's own tones and wrong for resonances, and `retime` is the reverse. So half
-the copies are made each way, and a network can rely only on what they share: the timing of the impacts.
+No time warp is faithful in every way, so several are used side by side. A network can then rely only on
+what they share: the timing of the impacts.
 """
 
 import math
@@ -11,11 +11,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import soxr
 
 from bearingdx.core.job_folder import POINT_BUDGET
 from bearingdx.core.recording import Recording
-from bearingdx.signal.retiming import points_needed, retime
+from bearingdx.signal.retiming import Warp, grains, modulated_noise, points_needed, retime
 from bearingdx.signal.speed import SAME_SPEED, same_speed
 
 _SPREAD = (0.96, 1.024, 0.992, 1.04, 0.976, 1.008)
@@ -46,21 +45,26 @@ def nearest(source: Sequence[Recording], ratio: float | None, window: int) -> li
 
 
 def at_speed(
-    pairs: Sequence[tuple[Recording, float]], window: int, rng: np.random.Generator
+    pairs: Sequence[tuple[Recording, float]], window: int, rng: np.random.Generator, *, noisy: bool
 ) -> Iterator[Recording]:
     """Copies of each recording at its ratio, each at least a window long, within the memory budget."""
     share = max(2 * window, POINT_BUDGET // (len(pairs) * len(_SPREAD)))
     for recording, ratio in pairs:
-        spread: Sequence[float] = _SPREAD
-        if near := same_speed(ratio, 1):
-            # `retime` blurs the detail that tells weak faults apart, so here the recording itself stands in.
-            spread = _SPREAD[: len(_SPREAD) // 2]
-            yield from [replace(recording, signal=recording.signal[:share])] * len(spread)
-        for number, wobble in enumerate(spread):
-            factor = ratio * wobble
-            shortest, longest = points_needed(window, factor), points_needed(share, factor)
+        if same_speed(ratio, 1):
+            yield from [replace(recording, signal=recording.signal[:share])] * 3
+        for warp, wobble in zip(_warps(ratio, noisy), _SPREAD, strict=False):
+            shortest, longest = (points_needed(each, ratio * wobble) for each in (window, share))
             start = rng.integers(max(1, len(recording.signal) - longest))
             piece = recording.signal[start : start + longest]
             piece = np.resize(piece, max(len(piece), shortest))
-            moved = soxr.resample(piece, factor, 1) if near or number % 2 else retime(piece, factor, rng)
-            yield replace(recording, signal=moved)
+            yield replace(recording, signal=retime(piece, ratio * wobble, warp, rng))
+
+
+def _warps(ratio: float, noisy: bool) -> tuple[Warp | None, ...]:
+    """Warps blur the fine detail that tells weak faults apart, so a slight change is only resampled.
+
+    Noise buries that detail, and leaves the resonances, which must then stay in place.
+    """
+    if not same_speed(ratio, 1):
+        return (grains, None) * 3
+    return (grains, modulated_noise, grains) if noisy else (None,) * 3
