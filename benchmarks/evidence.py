@@ -27,8 +27,10 @@ def textbook(recording: Recording) -> None:
     np.abs(fft.rfft(envelope - envelope.mean()))
 
 
-def least_ms(call: Callable[[], object]) -> float:
-    return 1e3 * min(timeit.repeat(call, timer=time.process_time, number=1, repeat=15))
+def least_ms(*calls: Callable[[], object]) -> list[float]:
+    """They take turns, so that a slow spell, or a heap that must grow again, falls on all alike."""
+    rounds = [[timeit.timeit(each, timer=time.process_time, number=1) for each in calls] for _ in range(30)]
+    return [1e3 * min(each) for each in zip(*rounds, strict=True)]
 
 
 def rows() -> Iterator[list[object]]:
@@ -39,8 +41,8 @@ def rows() -> Iterator[list[object]]:
             in_range = replace(known, rpm=None, rpm_range=(900, 1800))
             drifting = replace(known, signal=resample_by_angle(known.signal, np.array([0.95, 1.05])))
             searches = [(known, "6205"), (in_range, None), (drifting, "6205")]
-            script_ms = least_ms(partial(textbook, known))
-            ours_ms = [least_ms(partial(find_evidence, *each)) for each in searches]
+            ours = (partial(find_evidence, *each) for each in searches)
+            script_ms, *ours_ms = least_ms(partial(textbook, known), *ours)
             yield [seconds, state, script_ms, *(f"{each:.1f} ({each / script_ms:.2f})" for each in ours_ms)]
 
 

@@ -28,7 +28,7 @@ class Record(NamedTuple):
 @lru_cache(maxsize=1)
 def records(data: Path, folder: str) -> list[Record]:
     manifest = data / folder / ("all.csv" if folder == "cwru" else "manifest.csv")
-    notes = pd.read_csv(manifest).reindex(columns=["grade", "trouble"]).fillna("").to_numpy()
+    notes = pd.read_csv(manifest).reindex(columns=["grade", "trouble"]).astype(object).fillna("").to_numpy()
     return [
         Record(row.path.name, row.load(), str(row.part), row.condition or "", row.split, *note)
         for row, note in zip(read_manifest(manifest), notes, strict=True)
