@@ -43,6 +43,9 @@ Name = Annotated[
 _Order = Annotated[float, Field(ge=0.1, le=200)]
 """A bearing on another shaft than the one whose rpm is given may have any order."""
 
+USUAL_CAGE_ORDER = 0.4
+"""For a bearing whose own is not given."""
+
 
 class Orders(Closed):
     """Fault frequencies as multiples of the shaft's frequency. A part that is left out is not looked for."""

@@ -23,7 +23,7 @@ from bearingdx.diagnosis.sensor import sensor_faults
 from bearingdx.diagnosis.units import other_quantity, size_mm_s2
 from bearingdx.schemas.diagnosis import Indicators, ModelUsed
 from bearingdx.schemas.evidence import Evidence
-from bearingdx.signal.speed import MOST_HZ
+from bearingdx.signal.speed import FEWEST_TURNS, MOST_HZ, highest_rpm
 
 STOPPED_BELOW_RPM = 1.0
 """A tachometer at rest rarely reads exactly zero."""
@@ -32,8 +32,6 @@ IMPULSIVE_KURTOSIS = 6
 IMPULSIVE_SPECTRAL_KURTOSIS = 7
 """The same for one band: twice what a public gearbox with sound bearings reaches."""
 
-_FEWEST_TURNS = 8
-"""The evidence searches no fewer turns of the shaft. With no bearing, it is then not even loaded."""
 _SAMPLED_WINDOWS = 2
 _PLAINLY_NOVEL = 1.3
 """Where a few windows are this far past their limit, which is the widest, the rest are not scored."""
@@ -136,14 +134,13 @@ def check_upload(recording: Recording, framing: Framing, band_hz: float = 0) -> 
 
 def is_long_enough(recording: Recording) -> bool:
     """Whether it would be searched for impacts with no bearing."""
-    rpm = recording.rpm or (recording.rpm_range and recording.rpm_range[1])
-    rate_hz = recording.sample_rate_hz
-    return bool(rpm and rate_hz and rpm / 60 * len(recording.signal) / rate_hz >= _FEWEST_TURNS)
+    rpm, rate_hz = highest_rpm(recording.rpm, recording.rpm_range), recording.sample_rate_hz
+    return bool(rate_hz and rpm / 60 * len(recording.signal) / rate_hz >= FEWEST_TURNS)
 
 
 def evidence_in(recording: Recording, bearing: Bearing | None) -> Evidence | None:
-    rpm = recording.rpm or (recording.rpm_range and recording.rpm_range[1])
-    may_be_hz = rpm and rpm < MOST_HZ  # The evidence's notes will say so.
+    rpm = highest_rpm(recording.rpm, recording.rpm_range)
+    may_be_hz = 0 < rpm < MOST_HZ  # The evidence's notes will say so.
     if bearing is None and not (is_long_enough(recording) or may_be_hz):
         return None
     from bearingdx.diagnosis.evidence import find_evidence  # With SciPy, a fifth of a command's time.

@@ -8,7 +8,7 @@ from bearingdx.diagnosis.known_lines import discounted
 from bearingdx.diagnosis.opinion import Opinion, in_words
 from bearingdx.schemas.evidence import Evidence
 from bearingdx.schemas.monitoring import Check
-from bearingdx.signal.speed import MOST_HZ
+from bearingdx.signal.speed import FEWEST_POOLED_TURNS, MOST_HZ, highest_rpm
 
 if TYPE_CHECKING:
     from bearingdx.diagnosis.decision import Comparison
@@ -40,8 +40,6 @@ UNSCORED = (
 )
 UNLIKE_ITSELF = "The levels are normal, but this machine's classifier does not find it healthy."
 
-FEWEST_POOLED_TURNS = 3
-"""An asset searches captures of this many turns together. Shorter ones are never searched."""
 _MOST_KHZ = 200
 """A sample rate below this may be one in kHz. As one in Hz, it carries no bearing's impacts."""
 
@@ -132,8 +130,8 @@ def impulsive(found: Findings, at: "Comparison") -> Reasons:
 
 def implausible(found: Findings) -> Reasons:
     """A rate typed in kHz, or a speed in Hz, hides every impact. Steady levels must not then show green."""
-    rpm = found.rpm or (found.rpm_range and found.rpm_range[1])
-    is_slow = rpm and rpm < MOST_HZ and rpm / 60 * found.seconds < FEWEST_POOLED_TURNS
+    rpm = highest_rpm(found.rpm, found.rpm_range)
+    is_slow = 0 < rpm < MOST_HZ and rpm / 60 * found.seconds < FEWEST_POOLED_TURNS
     if (is_slow or found.sample_rate_hz < _MOST_KHZ) and (missing := _to_search(found)):
         return "The levels are normal, but bearing impacts could not be looked for.", *missing
     return ()

@@ -16,7 +16,7 @@ from bearingdx.monitoring.baseline import READY_FROM, STOPPED_DROP_DB, Baseline,
 from bearingdx.monitoring.state import Reading, State, Vote
 from bearingdx.schemas.evidence import Evidence
 from bearingdx.schemas.monitoring import NOT_RUNNING, SEVERITIES, MachineClass, Measurement
-from bearingdx.signal.speed import same_speed
+from bearingdx.signal.speed import FEWEST_POOLED_TURNS, highest_rpm, same_speed
 
 MAX_BASELINES = 24
 POOLED = 8
@@ -183,9 +183,9 @@ def _compare(
 def _pooled(baseline: Baseline, reading: Reading, pool: Pool | None) -> Evidence | None:
     """Short captures are pooled in eights; and once that shows impacts, each with the seven before it."""
     found, captures, evidence = reading.findings, baseline.captures, reading.findings.evidence
-    turns = (evidence.rpm if evidence else found.rpm or max(found.rpm_range or [0])) / 60 * found.seconds
+    turns = (evidence.rpm if evidence else highest_rpm(found.rpm, found.rpm_range)) / 60 * found.seconds
     most_turns = _LONG_TURNS if evidence and evidence.families else _SHORT_TURNS
-    if not reasons.FEWEST_POOLED_TURNS <= turns < most_turns:
+    if not FEWEST_POOLED_TURNS <= turns < most_turns:
         return None
     is_due = len(captures) == POOLED - 1 and not found.has_impacts
     pooled = (pool(captures) if pool else reading.pooled) if is_due else None

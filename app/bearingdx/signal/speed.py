@@ -8,6 +8,11 @@ SAME_SPEED = 0.06
 """An induction motor slows by up to 5% from no load to full load, and a stated rpm may be either."""
 MOST_HZ = 200.0
 """A stated rpm below this may be a speed in Hz. Few shafts turn faster than 200 Hz."""
+FEWEST_TURNS, FEWEST_POOLED_TURNS = 8, 3
+"""Of the shaft, in a recording that is searched for impacts alone, and in one that is pooled with others.
+
+With fewer (of the cage, for the cage), sidebands blur into other parts' lines.
+"""
 
 _PROFILE_POINTS = 1024
 _FEWEST_PULSES = 3
@@ -16,6 +21,11 @@ _NEIGHBOURS = 4
 
 def same_speed(rpm: float, reference_rpm: float) -> bool:
     return abs(rpm - reference_rpm) <= SAME_SPEED * reference_rpm
+
+
+def highest_rpm(rpm: float | None, rpm_range: tuple[float, float] | None) -> float:
+    """The speed, or else the top of its range. 0 where neither is known."""
+    return rpm or (rpm_range[1] if rpm_range else 0)
 
 
 def rpm_from_pulses(

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bearingdx.core.bearing import Bearing, Orders, Variant, variants_of
+from bearingdx.core.bearing import USUAL_CAGE_ORDER, Bearing, Orders, Variant, variants_of
 from bearingdx.core.bundle import PART_CLASSES
 from bearingdx.core.errors import InvalidInput
 from bearingdx.core.windows import Framing
@@ -22,7 +22,6 @@ _SHARES = torch.tensor([1.5, 1, 1, 1])
 _DEFECT_LEVELS = (0.3, 8.0)
 _DISTURBANCE_LEVELS = (0.2, 4.0)
 """As multiples of the background's RMS."""
-_USUAL_CAGE_ORDER = 0.4
 
 
 class SimulatedWindows:
@@ -80,7 +79,7 @@ def complete_orders(given: Orders) -> dict[str, float]:
             "Faults cannot be simulated without a race's order. Give `bearing` its inner or outer order.",
             field="bearing",
         )
-    cage = given.cage if given.cage and 0.2 < given.cage < 0.5 else _USUAL_CAGE_ORDER
+    cage = given.cage if given.cage and 0.2 < given.cage < 0.5 else USUAL_CAGE_ORDER
     inner = given.inner or (given.outer or 0) * (1 - cage) / cage
     outer = given.outer or inner * cage / (1 - cage)
     ratio = max(abs(inner - outer) / (inner + outer), 0.05)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from bearingdx.core.bearing import DamagedPart, Variant
+from bearingdx.core.bearing import USUAL_CAGE_ORDER, DamagedPart, Variant
 from bearingdx.diagnosis.evidence.patterns import THRESHOLD, Pattern
 from bearingdx.diagnosis.evidence.scope import USUAL_ORDERS, Target
 from bearingdx.signal.shaft import MAINS_ERROR, MAINS_HZ, PLAIN_COMB, Shaft
@@ -43,7 +43,6 @@ _RIPPLE_TONE, _VANE_TONE = 50.0, 200.0
 
 _MIN_CAGE_DEPTH, _MIN_CAGE_HEIGHT = 1.2, 30.0
 """A damaged ball also comes in bursts at the cage's rate. Only hard, regular knocks name the cage."""
-_USUAL_CAGE_ORDER = 0.4
 _LOWEST_INNER_ORDER = 4.3
 """That of a bearing with seven balls."""
 _MAINS_LINES_HZ = [each * multiple for each in MAINS_HZ for multiple in (1, 2, 6)]
@@ -76,7 +75,7 @@ class Fit(NamedTuple):
 
     @property
     def sideband_hz(self) -> float:
-        cage = self.variant.orders.cage or _USUAL_CAGE_ORDER
+        cage = self.variant.orders.cage or USUAL_CAGE_ORDER
         return self.shaft_hz * {"inner": 1.0, "ball": cage}.get(self.part, 0.0)
 
 

@@ -12,12 +12,11 @@ from bearingdx.diagnosis.evidence.patterns import HARMONICS
 from bearingdx.signal.envelope import MAX_TURNS, middle
 from bearingdx.signal.order_tracking import PROFILE_POINTS
 from bearingdx.signal.spectra import Doubles
+from bearingdx.signal.speed import FEWEST_POOLED_TURNS, FEWEST_TURNS
 
 USUAL_ORDERS = (2.2, 12.0)
 """The races of nearly all bearings strike this often in a turn. Below, belts and other shafts do."""
 
-_MIN_TURNS, _MIN_POOLED_TURNS = 8, 3
-"""With fewer turns of the shaft (of the cage, for the cage), sidebands blur into other parts' lines."""
 _USUAL_ORDER = 5.0
 _TACHOMETER_POINTS = 32 * (PROFILE_POINTS - 1) + 1
 
@@ -69,7 +68,7 @@ def scope_of(recording: Recording, variants: Sequence[Variant], captures: int) -
     if (speeds := tachometer(recording, stretch)) is not None:
         low_rpm = high_rpm = low_rpm * float(speeds.mean()) / mean_rpm
     shaft_hz = math.sqrt(low_rpm * high_rpm) / 60
-    turns = max(_MIN_POOLED_TURNS, _MIN_TURNS / math.sqrt(captures))
+    turns = max(FEWEST_POOLED_TURNS, FEWEST_TURNS / math.sqrt(captures))
 
     def obstacle(order: float) -> str | None:
         # A range is searched if its top is fast enough. The caller checks again at the speed that it finds.
